@@ -1,6 +1,5 @@
 """Where the server is."""
 
-import ipaddress
 import os
 from collections.abc import Sequence
 from urllib.parse import urlsplit, urlunsplit
@@ -14,14 +13,6 @@ def socket_urls(given: str | Sequence[str] | None) -> list[str]:
     """The `/ws` URL of each node. A string, like THOUGHTBOX_URL, may list several with commas."""
     given = given or os.environ.get("THOUGHTBOX_URL") or DEFAULT_URL
     return [_socket_url(url.strip()) for url in (given.split(",") if isinstance(given, str) else given)]
-
-
-def is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _socket_url(url: str) -> str:

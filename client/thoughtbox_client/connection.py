@@ -4,16 +4,17 @@ import asyncio
 import itertools
 from collections.abc import Callable
 from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
 
 import msgspec
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.typing import Subprotocol
 
-from thoughtbox_client.addresses import is_local
 from thoughtbox_protocol.codecs import MSGPACK
 from thoughtbox_protocol.errors import InvalidArgs, ThoughtboxError, TooLarge, Unavailable
 from thoughtbox_protocol.limits import MAX_FRAME_BYTES
+from thoughtbox_protocol.loopback import is_loopback
 from thoughtbox_protocol.operation import Operation, Result, Write
 from thoughtbox_protocol.plain import check_plain
 
@@ -47,7 +48,7 @@ class Connection:
                 url,
                 subprotocols=[Subprotocol(MSGPACK.subprotocol)],
                 compression=None,
-                proxy=None if is_local(url) else True,
+                proxy=None if is_loopback(urlsplit(url).hostname or "") else True,
                 open_timeout=timeout_s,
                 ping_interval=PING_INTERVAL_S,
                 ping_timeout=PING_INTERVAL_S,

@@ -90,3 +90,8 @@ class _Msgpack:
 JSON: Codec = _Json()
 MSGPACK: Codec = _Msgpack()
 CODECS = {codec.subprotocol: codec for codec in (MSGPACK, JSON)}
+
+
+def size_of(value: object) -> int:
+    """In bytes, as JSON: the measure of every limit on a page or a result."""
+    return len(msgspec.json.encode(value))

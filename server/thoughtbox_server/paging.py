@@ -4,8 +4,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-import msgspec
-
+from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.errors import InvalidArgs
 from thoughtbox_protocol.limits import DEFAULT_PAGE_ITEMS, KIB, MAX_PAGE_ITEMS
 from thoughtbox_protocol.operation import Listing
@@ -68,7 +67,3 @@ def leading_that_fit(items: Iterable[T], size_bytes: int, *, at_least: int = 1) 
 def newest_that_fit(items: Sequence[T]) -> list[T]:
     """For a list inside a record, which would otherwise grow until the record fit no frame."""
     return leading_that_fit(reversed(items[-DEFAULT_PAGE_ITEMS:]), LIST_BYTES)[::-1]
-
-
-def size_of(value: object) -> int:
-    return len(msgspec.json.encode(value))

@@ -14,9 +14,10 @@ import uvicorn
 from uvicorn.loops.auto import auto_loop_factory
 
 from thoughtbox_protocol.limits import MAX_FRAME_BYTES
+from thoughtbox_protocol.loopback import is_loopback
 from thoughtbox_server.log.ports import StoreError
 from thoughtbox_server.node import Node, open_node
-from thoughtbox_server.settings import Settings, is_loopback
+from thoughtbox_server.settings import Settings
 from thoughtbox_server.transports.app import create_app
 from thoughtbox_server.transports.direct import DirectWebSocket
 from thoughtbox_server.transports.door import ImpatientHttp

@@ -1,6 +1,5 @@
 """How a server is set up."""
 
-import ipaddress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,10 +17,3 @@ class Settings:
     writes_per_second: int
     max_workspace_bytes: int
     max_connections: int
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower().removesuffix(".") == "localhost"

@@ -10,6 +10,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from tests.support.process import Restartable
 from tests.support.programs import find_program
 from tests.support.server import free_port
 
@@ -17,8 +18,8 @@ START_TIMEOUT_S = 30
 DURABLE = {"appendonly": "yes", "appendfsync": "always"}
 
 
-class RedisServer:
-    """Keeps its port and files across restarts. Options are Redis's, with `_` for `-`: `appendfsync="always"`.
+class RedisServer(Restartable):
+    """Options are Redis's, with `_` for `-`: `appendfsync="always"`.
 
     With none it persists nothing; `RedisServer(folder, **DURABLE)` syncs each write before it replies.
     """
@@ -69,16 +70,6 @@ class RedisServer:
         else:
             self.process.send_signal(signal.SIGKILL)
         self.process.wait(START_TIMEOUT_S)
-
-    def restart(self):
-        self.kill()
-        return self.start()
-
-    def __enter__(self):
-        return self.start()
-
-    def __exit__(self, *exception):
-        self.kill()
 
     def _arguments(self):
         for name, value in ({"bind": "127.0.0.1", "port": self.port, "save": ""} | self.options).items():

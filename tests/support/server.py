@@ -7,6 +7,8 @@ import socket
 import subprocess
 import sys
 
+from tests.support.process import Restartable
+
 COMMAND = [sys.executable, "-m", "thoughtbox_cli"]
 
 
@@ -33,7 +35,7 @@ def thoughtbox(*arguments, env=None, **options):
     )
 
 
-class Server:
+class Server(Restartable):
     """Takes a free port at its first start, and keeps it. `wrapper` is a command to run it under.
 
     Its store is SQLite in `data`, or Redis if the flags hold `"--redis", URL`.
@@ -92,13 +94,3 @@ class Server:
 
     def kill(self):
         self.stop(signal.SIGKILL)
-
-    def restart(self):
-        self.kill()
-        return self.start()
-
-    def __enter__(self):
-        return self.start()
-
-    def __exit__(self, *exception):
-        self.kill()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from thoughtbox_protocol.arguments import loosely
-from thoughtbox_protocol.codecs import JSON
+from thoughtbox_protocol.codecs import JSON, size_of
 from thoughtbox_protocol.errors import (
     InvalidArgs,
     ThoughtboxError,
@@ -24,7 +24,7 @@ from thoughtbox_protocol.operations.thoughts import AddThought, Prose
 from thoughtbox_protocol.operations.workspaces import JoinWorkspace
 from thoughtbox_protocol.requests import Request, failure_fields, read_request
 from thoughtbox_protocol.tools import authors
-from thoughtbox_protocol.tools.fitting import MAX_RESULT_BYTES, cut_to_fit, page_that_fits, size_of
+from thoughtbox_protocol.tools.fitting import MAX_RESULT_BYTES, cut_to_fit, page_that_fits
 from thoughtbox_protocol.tools.help import find_offered, help_on
 from thoughtbox_protocol.tools.line import Fields, Line
 

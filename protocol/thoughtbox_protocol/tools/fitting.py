@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.operation import Listing, Operation, Write
 from thoughtbox_protocol.tools.line import Fields, Line
 
@@ -19,10 +20,6 @@ _LISTS_CUT = "Lists were cut to fit; list_problems and the other list operations
 
 def as_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
-
-
-def size_of(value: object) -> int:
-    return len(msgspec.json.encode(value))
 
 
 async def page_that_fits(line: Line, args: Operation[Any], result: Fields, room_bytes: int) -> Fields:

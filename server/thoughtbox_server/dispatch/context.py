@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import astuple
 
+from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.errors import InvalidRequest
 from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.limits import KIB, MAX_FRAME_BYTES
@@ -23,7 +24,7 @@ from thoughtbox_server.live.jobs import Job
 from thoughtbox_server.log.damage import MISSING, Damaged, event_of
 from thoughtbox_server.log.ports import START, Position
 from thoughtbox_server.node import Node
-from thoughtbox_server.paging import PAGE_BYTES, size_of
+from thoughtbox_server.paging import PAGE_BYTES
 from thoughtbox_server.rules import ATTENDING, QUERIES, RULES, Call, Fetch, Query, Rule
 from thoughtbox_server.state import State
 from thoughtbox_server.streams.outbox import Outbox

@@ -8,6 +8,7 @@ from msgspec.structs import fields
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.claims import Conflict, InvolvedClaim
+from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.operations.team import Briefing, CatchUp, Item
 from thoughtbox_protocol.records import Problem, Proposal
 from thoughtbox_server.actor import Actor
@@ -15,7 +16,6 @@ from thoughtbox_server.claims import standing
 from thoughtbox_server.hub.consensus import is_contested
 from thoughtbox_server.hub.notices import NAME_BYTES, excerpt
 from thoughtbox_server.hub.ownership import owners, ready
-from thoughtbox_server.paging import size_of
 from thoughtbox_server.rules import Call, Fetch, attending, query
 from thoughtbox_server.state import State
 from thoughtbox_server.state.thoughts import thought_ref

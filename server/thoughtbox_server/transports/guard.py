@@ -6,8 +6,9 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from thoughtbox_protocol.errors import Forbidden
+from thoughtbox_protocol.loopback import is_loopback
 from thoughtbox_protocol.plain import quote
-from thoughtbox_server.settings import Settings, is_loopback
+from thoughtbox_server.settings import Settings
 from thoughtbox_server.transports.replies import http_reply
 
 

@@ -11,7 +11,7 @@ import msgspec
 from starlette.requests import Request
 
 from thoughtbox_protocol.codecs import JSON
-from thoughtbox_protocol.errors import ThoughtboxError, Unauthenticated, Unavailable
+from thoughtbox_protocol.errors import ThoughtboxError, Unauthenticated
 from thoughtbox_protocol.operation import Operation, Result
 from thoughtbox_protocol.operations.streams import Subscribe
 from thoughtbox_protocol.tools.authors import registers
@@ -19,6 +19,7 @@ from thoughtbox_protocol.tools.line import Fields
 from thoughtbox_server.dispatch.dispatcher import Dispatcher
 from thoughtbox_server.identity.caller import Caller
 from thoughtbox_server.identity.secrets import hash_secret
+from thoughtbox_server.live.jobs import shutting_down
 from thoughtbox_server.node import Node
 from thoughtbox_server.streams.outbox import Outbox
 from thoughtbox_server.transports.mcp.sessions import Sessions
@@ -94,7 +95,7 @@ class HttpLine:
 
         async def end_with_the_waits() -> None:
             await self._waits_end.wait()
-            await frames.put(JSON.encode({"error": Unavailable("This node is shutting down.").to_wire()}))
+            await frames.put(JSON.encode({"error": shutting_down().to_wire()}))
 
         tasks = [asyncio.create_task(each) for each in (outbox.deliver(frames.put), end_with_the_waits())]
         try:
