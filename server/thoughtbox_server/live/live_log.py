@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Awaitable, Callable, Collection
 from typing import Any, TypeVar
 
 from thoughtbox_protocol.errors import ThoughtboxError, Unavailable
@@ -20,6 +20,9 @@ from thoughtbox_server.streams.feed import Feed
 
 T = TypeVar("T")
 
+# Awaited in the log's turn, before a batch's events are appended. If it raises, they are not.
+BeforeCommit = Callable[[Batch], Awaitable[None]]
+
 MAX_BATCH_JOBS = 256
 MAX_ATTEMPTS = 3
 # A writer further behind than this catches up before it makes the other nodes wait.
@@ -27,7 +30,14 @@ MAX_EVENTS_BEHIND = MAX_PAGE_ITEMS
 
 
 class LiveLog:
-    def __init__(self, log_id: str, logs: Logs, lookups: Lookups, presence: Presence) -> None:
+    def __init__(
+        self,
+        log_id: str,
+        logs: Logs,
+        lookups: Lookups,
+        presence: Presence,
+        before_commit: BeforeCommit | None = None,
+    ) -> None:
         self.feed = Feed(log_id)
         self.last_used = time.monotonic()
         self.worker: asyncio.Task[None] | None = None
@@ -35,6 +45,7 @@ class LiveLog:
         self._logs = logs
         self._lookups = lookups
         self._presence = presence
+        self._before_commit = before_commit
         self._replica = Replica(self.feed, logs)
         self._should_listen = True
         # Each connection has a bounded number of calls in flight, and those bound this queue.
@@ -156,6 +167,8 @@ class LiveLog:
             metrics.count_commit(batch.events)
 
     async def _commit(self, batch: Batch) -> None:
+        if self._before_commit and batch.entries:
+            await self._before_commit(batch)
         if batch.lookups:
             await self._lookups.record(batch.lookups)
         if batch.entries or batch.receipts:

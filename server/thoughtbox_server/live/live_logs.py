@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from thoughtbox_server.live.live_log import LiveLog
+from thoughtbox_server.live.live_log import BeforeCommit, LiveLog
 from thoughtbox_server.log.ports import START, Logs
 from thoughtbox_server.lookups import Lookups
 from thoughtbox_server.presence import Presence
@@ -14,6 +14,7 @@ MAX_IDLE_LOGS = 1000
 
 class LiveLogs:
     def __init__(self, logs: Logs, lookups: Lookups, presence: Presence) -> None:
+        self.before_commit: BeforeCommit | None = None
         self._logs = logs
         self._lookups = lookups
         self._presence = presence
@@ -23,7 +24,9 @@ class LiveLogs:
     def __getitem__(self, log_id: str) -> LiveLog:
         """Use the log before the next await: unless it is busy or followed, it may be unloaded then."""
         if log_id not in self._live:
-            self._live[log_id] = LiveLog(log_id, self._logs, self._lookups, self._presence)
+            self._live[log_id] = LiveLog(
+                log_id, self._logs, self._lookups, self._presence, self.before_commit
+            )
             if self._is_winding_down:
                 self._live[log_id].give_up_long_reads()
         return self._live[log_id]
