@@ -1,5 +1,6 @@
 """Installing the peers outside the project's dependencies, and noting which were used or left out."""
 
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -56,6 +57,38 @@ def package(peer, version, command):
             (folder / "installed").touch()
     versions[peer] = version
     return folder
+
+
+def from_debian(suite, name):
+    """The program `name` as another release of Debian builds it, unpacked and not installed; or None.
+
+    It comes from the mirror that this system uses, and apt checks it against Debian's keys.
+    """
+    folder = TOOLS / f"{name}-{suite}"
+
+    def unpacked():
+        return shutil.which(name, path=f"{folder}/usr/sbin:{folder}/usr/bin")
+
+    def run(*command):
+        return subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, timeout=INSTALL_TIMEOUT_S, check=True
+        ).stdout
+
+    (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"), suppress(OSError, subprocess.SubprocessError, ValueError):
+        if not unpacked():
+            mirror, *_ = run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()
+            (folder / "sources.list").write_text(f"deb {mirror} {suite} main\n")
+            places = {"Etc::SourceList": "sources.list", "Etc::SourceParts": "none", "State::Lists": "lists"}
+            apt = [
+                "apt-get",
+                f"-oDir::Cache={folder}",
+                *(f"-oDir::{k}={folder / v}" for k, v in places.items()),
+            ]
+            run(*apt, "update")
+            run(*apt, "download", name)
+            run("dpkg", "--extract", max(folder.glob("*.deb")), folder)
+    return unpacked()
 
 
 def from_pypi(peer, name, version):

@@ -21,18 +21,21 @@ _names = (f"s{number}" for number in itertools.count())
 @functools.cache
 def find_nats():
     path = installing.program("NATS", "nats-server", apt="nats-server", conda="nats-server")
-    said = subprocess.run([path, "--version"], capture_output=True, text=True, check=True).stdout
-    installing.versions["NATS"] = re.search(r"\d+\.\d+\.\d+", said)[0]
+    if version_of(path) < FIRST_WITH_SYNC_ALWAYS:  # as Debian 12's is
+        path = installing.from_debian("trixie", "nats-server") or path
+    installing.versions["NATS"] = ".".join(map(str, version_of(path)))
     return path
 
 
+def version_of(path):
+    said = subprocess.run([path, "--version"], capture_output=True, text=True, check=True).stdout
+    return tuple(map(int, re.search(r"(\d+)\.(\d+)\.(\d+)", said).groups()))
+
+
 def find_jetstream():
-    """The same program, if it can sync each write. Debian 12's cannot."""
-    path, version = find_nats(), installing.versions["NATS"]
-    if tuple(map(int, version.split("."))) < FIRST_WITH_SYNC_ALWAYS:
-        raise installing.Missing(
-            JetStream.name, f"nats-server {version} lacks it. Put 2.10 or later on PATH."
-        )
+    """The same program, if it can sync each write."""
+    if version_of(path := find_nats()) < FIRST_WITH_SYNC_ALWAYS:
+        raise installing.Missing(JetStream.name, "this nats-server lacks it. Put 2.10 or later on PATH.")
     return path
 
 
