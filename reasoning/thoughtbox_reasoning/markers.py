@@ -11,6 +11,8 @@ MAX_LINES_SEARCHED = 2000
 
 TURNSTILE = re.compile(r"[⊢⊨]|(?<!\S)\|[-=](?=\s)")
 
+# Not the "|-|" of a step line that cites nothing, which most thoughts in the cipher have.
+_ASCII_TURNSTILE = re.compile(r"\|[-=](?!\|)")
 _PLAIN_MARKER = re.compile(r"(?:CLAIM|PREMISE|REFUTE)[*_]{0,3}:")
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s++"
@@ -83,7 +85,7 @@ def _may_assert(text: str) -> bool:
 
 
 def may_hold_turnstile(text: str) -> bool:
-    return "⊢" in text or "⊨" in text or "|-" in text or "|=" in text
+    return "⊢" in text or "⊨" in text or _ASCII_TURNSTILE.search(text) is not None
 
 
 def _spoken_lines(text: str) -> Iterator[tuple[int, int, str | None]]:

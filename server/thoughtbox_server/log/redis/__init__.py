@@ -33,6 +33,7 @@ async def open_redis(
         lines = Lines(database, subscriber)
         opened.push_async_callback(lines.close)
         database.run_beside(subscriber.keep_subscribed())
+        database.run_beside(lines.keep_renewing())
         logs = RedisLogs(database, subscriber, lines, key_lifetime_s, max_keys)
         directory = RedisDirectory(database)
         yield Stores(logs, directory, RedisCursors(database), RedisCopies(database, logs, directory))

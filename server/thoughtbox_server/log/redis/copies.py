@@ -54,11 +54,11 @@ class RedisCopies:
 
     async def load(self, rows: Iterable[Row]) -> None:
         # What a restore that died left behind was never served, and is cleared away.
-        if not await self._database.call(lambda redis: redis.exists(keys.RESTORING)):
+        if not await self._database.call("EXISTS", keys.RESTORING):
             async for _ in self._stored_keys():
                 raise NotEmpty
         ticket = secrets.token_hex(8)
-        await self._database.call(lambda redis: redis.set(keys.RESTORING, ticket))
+        await self._database.call("SET", keys.RESTORING, ticket)
         try:
             await self._clear(ticket)
             for page in in_pages(_commands(rows), lambda command: sum(map(len, command)), PAGE_BYTES):

@@ -17,13 +17,16 @@ class RedisCursors:
 
     async def advance(self, kind: str, values: Mapping[str, int]) -> None:
         if values:
-            await self._database.call(lambda redis: redis.zadd(keys.of_cursors(kind), dict(values), gt=True))
+            scored = (each for name, value in values.items() for each in (str(value), name))
+            await self._database.call("ZADD", keys.of_cursors(kind), "GT", *scored)
 
     async def read(self, kind: str, names: Collection[str]) -> dict[str, int]:
         if not (asked := list(names)):
             return {}
-        values = await self._database.call(lambda redis: redis.zmscore(keys.of_cursors(kind), asked))
-        return {name: int(value) for name, value in zip(asked, values, strict=True) if value is not None}
+        values = await self._database.call("ZMSCORE", keys.of_cursors(kind), *asked)
+        return {
+            name: int(float(value)) for name, value in zip(asked, values, strict=True) if value is not None
+        }
 
     async def announce(
         self, node_id: str, arrived: Collection[str], left: Collection[str], lifetime_s: float

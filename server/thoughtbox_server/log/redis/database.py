@@ -5,31 +5,27 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from typing import Any, TypeVar
+from collections.abc import Coroutine, Sequence
+from typing import Any
 
 from redis.asyncio import Redis
 from redis.asyncio.connection import Connection
 from redis.asyncio.retry import Retry
 from redis.asyncio.sentinel import Sentinel, SentinelConnectionPool
 from redis.backoff import NoBackoff
-from redis.commands.core import AsyncScript
-from redis.exceptions import RedisError
+from redis.exceptions import NoScriptError, RedisError
 
 from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.log.ports import FORMAT_VERSION, StoreError
 from thoughtbox_server.log.redis import keys
 from thoughtbox_server.log.redis.address import Address
-from thoughtbox_server.log.redis.scripts import source_of
-
-T = TypeVar("T")
-Argument = bytes | str | int
+from thoughtbox_server.log.redis.pipe import Argument, Pipe
+from thoughtbox_server.log.redis.scripts import digest_of, source_of
 
 # TimeoutError and the TLS errors are kinds of OSError.
 FAILURES = (RedisError, OSError)
 TIMEOUT_S = 3.0
 SENTINEL_TIMEOUT_S = 0.5
-MAX_COMMANDS_IN_FLIGHT = 32
 PROBE_INTERVAL_S = 0.5
 RETRY_INTERVAL_S = 0.1
 COMPLAINT_INTERVAL_S = 10.0
@@ -42,8 +38,9 @@ class Database:
         self.address = address
         self._probed = [keys.FORMAT] if to_restore else [keys.FORMAT, keys.RESTORING]
         self.client, self._sentinel = _connect(address)
-        self._script = _Scripts(self.client)
-        self._in_flight = asyncio.Semaphore(MAX_COMMANDS_IN_FLIGHT)
+        self._pipe: Pipe | None = None
+        # The probe has a connection of its own, so that it speaks for Redis and not for one socket.
+        self._probe_script = self.client.register_script(source_of("probe"))
         self._outage: str | None = None
         self._complained_at = -math.inf
         self._tasks: set[asyncio.Task[None]] = set()
@@ -73,29 +70,23 @@ class Database:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def call(self, command: Callable[[Redis], Awaitable[T]]) -> T:
-        async with self._in_flight:
-            if self._outage:
-                raise _unavailable(self._outage)
-            try:
-                async with asyncio.timeout(TIMEOUT_S):
-                    return await command(self.client)
-            except FAILURES as error:
-                fault = self.describe(error)
-                self._complain(fault)
-                raise _unavailable(fault) from None
+    async def call(self, *command: Argument) -> Any:
+        try:
+            return await self._open_pipe().send(*command)
+        except FAILURES as error:
+            raise self._failure(error) from None
 
     async def run(self, script: str, keys: Sequence[str], *arguments: Argument) -> Any:
-        return await self.call(lambda _: self._script[script](keys, arguments))
+        try:
+            return await self._open_pipe().send("EVALSHA", digest_of(script), len(keys), *keys, *arguments)
+        except NoScriptError:
+            return await self.call("EVAL", source_of(script), len(keys), *keys, *arguments)
+        except FAILURES as error:
+            raise self._failure(error) from None
 
-    async def run_on_each(self, script: str, each_keys: Sequence[Sequence[str]]) -> list[Any]:
-        async def in_one_trip(client: Redis) -> list[Any]:
-            async with client.pipeline(transaction=False) as pipeline:
-                for its_keys in each_keys:
-                    await self._script[script](its_keys, client=pipeline)
-                return await pipeline.execute()
-
-        return await self.call(in_one_trip)
+    def new_connection(self) -> Connection:
+        connection: Connection = self.client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
+        return connection
 
     def is_to_primary(self, connection: Connection) -> bool:
         pool = self.client.connection_pool
@@ -105,11 +96,24 @@ class Database:
         text = str(error) or f"no answer in {TIMEOUT_S:g} s"
         return " ".join(self.address.without_secrets(text).split()).rstrip(".")
 
+    def _open_pipe(self) -> Pipe:
+        if self._outage:
+            raise _unavailable(self._outage)
+        if not (self._pipe and self._pipe.is_open):
+            self._pipe = Pipe(self.new_connection(), self.is_to_primary, TIMEOUT_S)
+            self.run_beside(self._pipe.flow())
+        return self._pipe
+
+    def _failure(self, error: BaseException) -> Unavailable:
+        fault = self.describe(error)
+        self._complain(fault)
+        return _unavailable(fault)
+
     async def _probe(self) -> str | None:
         """Why Redis cannot be used, if it cannot."""
         try:
             async with asyncio.timeout(TIMEOUT_S):
-                stored = await self._script["probe"](self._probed, [FORMAT_VERSION])
+                stored: bytes = await self._probe_script(self._probed, [FORMAT_VERSION])
         except FAILURES as error:
             return self.describe(error)
         if stored == b"restoring":
@@ -131,6 +135,8 @@ class Database:
             self._outage = fault
             if fault:
                 # A name may lead to another server by now, and a connection that looks open may be dead.
+                if self._pipe:
+                    self._pipe.retire()
                 with contextlib.suppress(*FAILURES):
                     await self.client.connection_pool.disconnect(inuse_connections=False)
 
@@ -151,14 +157,6 @@ class Database:
         if time.monotonic() - self._complained_at >= COMPLAINT_INTERVAL_S:
             self._complained_at = time.monotonic()
             logger.warning("A command to %s failed: %s.", self.address, fault)
-
-
-class _Scripts(dict[str, AsyncScript]):
-    def __init__(self, client: Redis) -> None:
-        self._client = client
-
-    def __missing__(self, name: str) -> AsyncScript:
-        return self.setdefault(name, self._client.register_script(source_of(name)))
 
 
 def _connect(address: Address) -> tuple[Redis, Sentinel | None]:

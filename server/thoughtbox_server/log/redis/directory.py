@@ -1,7 +1,6 @@
 """The directory port on Redis."""
 
 import math
-from typing import Any
 
 from thoughtbox_server.log.redis import keys
 from thoughtbox_server.log.redis.database import Database
@@ -13,7 +12,7 @@ class RedisDirectory:
 
     async def get(self, shelf: str, key: str) -> bytes | None:
         values, _ = keys.of_shelf(shelf)
-        value: Any = await self._database.call(lambda redis: redis.hget(values, key))
+        value = await self._database.call("HGET", values, key)
         return None if value is None else bytes(value)
 
     async def put(self, shelf: str, key: str, value: bytes) -> None:
@@ -34,9 +33,6 @@ class RedisDirectory:
         return [(key.decode(), value) for key, value in found]
 
     async def pin(self, key: str, value: bytes, lifetime_s: float) -> bytes:
-        standing: Any = await self._database.call(
-            lambda redis: redis.set(
-                keys.of_pin(key), value, px=math.ceil(1000 * lifetime_s), nx=True, get=True
-            )
-        )
+        lifetime_ms = math.ceil(1000 * lifetime_s)
+        standing = await self._database.call("SET", keys.of_pin(key), value, "PX", lifetime_ms, "NX", "GET")
         return value if standing is None else bytes(standing)

@@ -1,5 +1,6 @@
 """Where everything is in Redis. The keys that one script touches share the hash tag in braces."""
 
+import functools
 from typing import NamedTuple
 
 FORMAT = "thoughtbox:format"
@@ -20,6 +21,7 @@ class LogKeys(NamedTuple):
     leases: str
 
 
+@functools.lru_cache(maxsize=1024)
 def of_log(log_id: str) -> LogKeys:
     return LogKeys._make(f"thoughtbox:{{log:{log_id}}}:{part}" for part in LogKeys._fields)
 

@@ -49,11 +49,7 @@ class Lines:
         try:
             seen = await self._wait(place, receipt_keys)
             self.held[log_id] = place
-            renewing = self._database.run_beside(self._keep_renewing(place))
-            try:
-                yield seen
-            finally:
-                renewing.cancel()
+            yield seen
         finally:
             del self._places[place.ticket]
             if self.held.get(log_id) is place:
@@ -63,6 +59,11 @@ class Lines:
                 leaving = self._database.run_beside(self._leave(place))
                 self._leaving.add(leaving)
                 leaving.add_done_callback(self._leaving.discard)
+
+    async def keep_renewing(self) -> None:
+        while True:
+            await asyncio.sleep(RENEW_INTERVAL_S)
+            await asyncio.gather(*map(self._renew, self.held.values()))
 
     async def close(self) -> None:
         if self._leaving:
@@ -79,11 +80,9 @@ class Lines:
                     await place.is_called.wait()
         raise Unavailable(f"Other nodes kept the log busy for {MAX_WAIT_S:g} s.", "Retry with the same key.")
 
-    async def _keep_renewing(self, place: Place) -> None:
-        while True:
-            await asyncio.sleep(RENEW_INTERVAL_S)
-            with contextlib.suppress(Unavailable):
-                await self._database.run("renew_turn", keys.of_log(place.log_id), place.ticket, LEASE_MS)
+    async def _renew(self, place: Place) -> None:
+        with contextlib.suppress(Unavailable):
+            await self._database.run("renew_turn", keys.of_log(place.log_id), place.ticket, LEASE_MS)
 
     async def _leave(self, place: Place) -> None:
         with contextlib.suppress(Unavailable):

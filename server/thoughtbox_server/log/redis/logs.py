@@ -1,5 +1,6 @@
 """The logs port on Redis: a Stream for each log, whose entry ids are the seqs."""
 
+import asyncio
 import itertools
 import math
 import secrets
@@ -103,7 +104,7 @@ class RedisLogs:
         heads: dict[str, Position] = {}
         remaining = iter(log_ids)
         while some := list(itertools.islice(remaining, MAX_HEADS_PER_TRIP)):
-            seen = await self._database.run_on_each("look", [of_log(each) for each in some])
+            seen = await asyncio.gather(*(self._database.run("look", of_log(each)) for each in some))
             heads.update((log_id, _turn(each).head) for log_id, each in zip(some, seen, strict=True))
         return heads
 

@@ -58,10 +58,10 @@ class Subscriber:
 
     async def _hold_connection(self) -> None:
         self._changed.clear()
-        connection = self._database.client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
+        connection = self._database.new_connection()
         try:
             async with asyncio.timeout(TIMEOUT_S):
-                await connection.connect()
+                await connection.connect()  # type: ignore[no-untyped-call]
             self._changed = set(self._subscriptions)
             async with asyncio.TaskGroup() as both:
                 both.create_task(self._send(connection))

@@ -1,84 +1,99 @@
 """SQLite off the event loop: one thread reads, and one commits all waiting writes with a single fsync."""
 
 import asyncio
+import itertools
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 from thoughtbox_protocol.errors import Unavailable
+from thoughtbox_server.log.futures import settle
 from thoughtbox_server.log.ports import StoreError
 from thoughtbox_server.log.sqlite import schema
+from thoughtbox_server.log.sqlite.lane import Lane
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 Work = Callable[[sqlite3.Connection], T]
+JointWork = Callable[[sqlite3.Connection, list[Item]], list[T]]
 
 logger = logging.getLogger(__name__)
+
+
+class _Write(NamedTuple):
+    work: JointWork[Any, Any]
+    item: Any
+    done: asyncio.Future[Any]
 
 
 class Database:
     def __init__(self, file: Path) -> None:
         self._file = file
+        self._loop = asyncio.get_running_loop()
         with ExitStack() as opened:
             try:
                 self._writer = opened.enter_context(_connect(file))
                 schema.prepare(self._writer, file)
                 self._reader = opened.enter_context(_connect(file))
+                self._glancer = opened.enter_context(_connect(file))
             except sqlite3.Error as error:
                 raise StoreError(
                     f"cannot open {file}: {error}. Check the file, or choose another folder with --data."
                 ) from None
-            self._write_thread = opened.enter_context(ThreadPoolExecutor(1, "sqlite-write"))
-            self._read_thread = opened.enter_context(ThreadPoolExecutor(1, "sqlite-read"))
+            self._write_lane = opened.enter_context(closing(Lane("sqlite-write")))
+            self._read_lane = opened.enter_context(closing(Lane("sqlite-read")))
             self._opened = opened.pop_all()
         # Each caller waits for its write, so the callers bound this list.
-        self._waiting: list[tuple[Work[Any], asyncio.Future[Any]]] = []
+        self._waiting: list[_Write] = []
         self._committing: asyncio.Task[None] | None = None
 
     async def read(self, work: Work[T]) -> T:
+        with _failing_as_unavailable():
+            return await self._read_lane.run(lambda: work(self._reader))
+
+    def glance(self, work: Work[T]) -> T:
+        """Read on the event loop. For a few probes of pages in use, that is quicker than waking a thread.
+
+        It waits for no writer, and like any read it sees a commit only once that is synced.
+        """
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._read_thread, work, self._reader)
+            return work(self._glancer)
         except sqlite3.Error as error:
             raise _unavailable(error) from error
 
-    async def write(self, work: Work[T]) -> T:
-        """Run `work` in a transaction that it shares with others, and return once that is on disk."""
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((work, done))
-        self._committing = self._committing or asyncio.create_task(self._commit_waiting())
-        return await asyncio.shield(done)
+    def write(self, work: Work[T]) -> asyncio.Future[T]:
+        """Run `work` in a transaction that it shares with others. The future is done once that is on disk."""
+        return self.write_jointly(_each_in_turn, work)
+
+    def write_jointly(self, work: JointWork[Item, T], item: Item) -> asyncio.Future[T]:
+        """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each."""
+        done: asyncio.Future[T] = self._loop.create_future()
+        self._waiting.append(_Write(work, item, done))
+        self._committing = self._committing or self._loop.create_task(self._commit_waiting())
+        return done
 
     async def write_alone(self, work: Work[T]) -> T:
         """Run long `work` in a transaction of its own, so that whatever it raises undoes nobody else's."""
-        try:
-            (result,) = await asyncio.get_running_loop().run_in_executor(
-                self._write_thread, self._commit, [work]
-            )
-        except sqlite3.Error as error:
-            raise _unavailable(error) from error
-        return cast(T, result)
+        with _failing_as_unavailable():
+            return await self._write_lane.run(lambda: self._commit(work))
 
     @contextmanager
     def snapshot(self) -> Iterator[sqlite3.Connection]:
         """A connection that sees the store as it stands at its first read, and holds up no other."""
-        try:
-            with _connect(self._file) as connection:
-                connection.execute("BEGIN")
-                yield connection
-        except sqlite3.Error as error:
-            raise _unavailable(error) from error
+        with _failing_as_unavailable(), _connect(self._file) as connection:
+            connection.execute("BEGIN")
+            yield connection
 
     async def empty_journal(self) -> None:
         """Deleted rows are overwritten in the file, but older copies stay in the write-ahead log until this."""
-        try:
-            await asyncio.get_running_loop().run_in_executor(
-                self._write_thread, lambda: self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").close()
+        with _failing_as_unavailable():
+            await self._write_lane.run(
+                lambda: self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").close()
             )
-        except sqlite3.Error as error:
-            raise _unavailable(error) from error
 
     async def close(self) -> None:
         if self._committing:
@@ -86,28 +101,42 @@ class Database:
         self._opened.close()
 
     async def _commit_waiting(self) -> None:
-        loop = asyncio.get_running_loop()
         while self._waiting:
             group, self._waiting = self._waiting, []
+            failure, results = None, [None] * len(group)
             try:
-                results = await loop.run_in_executor(self._write_thread, self._commit, [w for w, _ in group])
+                results = await self._write_lane.run(partial(self._commit, partial(_carry_out, group)))
             except Exception as error:
                 failure = _unavailable(error)
-                for _, done in group:
-                    done.set_exception(failure)
-            else:
-                for (_, done), result in zip(group, results, strict=True):
-                    done.set_result(result)
+            for write, result in zip(group, results, strict=True):
+                settle(write.done, result, failure)
         self._committing = None
 
-    def _commit(self, group: list[Work[Any]]) -> list[Any]:
+    def _commit(self, work: Work[T]) -> T:
         with self._writer:
             self._writer.execute("BEGIN IMMEDIATE")
-            return [work(self._writer) for work in group]
+            return work(self._writer)
+
+
+def _carry_out(group: list[_Write], db: sqlite3.Connection) -> list[Any]:
+    runs = itertools.groupby(group, lambda write: write.work)
+    return [result for work, writes in runs for result in work(db, [each.item for each in writes])]
+
+
+def _each_in_turn(db: sqlite3.Connection, works: list[Work[T]]) -> list[T]:
+    return [work(db) for work in works]
 
 
 def _connect(file: Path) -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(file, isolation_level=None, check_same_thread=False))
+
+
+@contextmanager
+def _failing_as_unavailable() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise _unavailable(error) from error
 
 
 def _unavailable(error: Exception) -> Unavailable:

@@ -16,8 +16,8 @@ from thoughtbox_server.log.ports import (
     history_lost,
 )
 from thoughtbox_server.log.sizes import within_bytes
+from thoughtbox_server.log.sqlite.appending import Append, Appender
 from thoughtbox_server.log.sqlite.database import Database
-from thoughtbox_server.log.sqlite.schema import sweep_expired
 
 # The cast keeps a row readable, and so checkable, after someone has edited it as text.
 _ENTRIES = "SELECT seq, mark, CAST(body AS BLOB) FROM events WHERE log_id = ?"
@@ -26,26 +26,21 @@ _ENTRIES = "SELECT seq, mark, CAST(body AS BLOB) FROM events WHERE log_id = ?"
 class SqliteLogs:
     def __init__(self, database: Database, key_lifetime_s: float, max_keys: int) -> None:
         self._database = database
-        self._key_lifetime_s = key_lifetime_s
-        self._max_keys = max_keys
+        self._appender = Appender(key_lifetime_s, max_keys)
+        self._in_use: set[str] = set()
 
     @asynccontextmanager
     async def turn(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[Turn]:
         # The folder's lock leaves no other node to wait for.
-        yield await self._database.read(lambda db: Turn(_head(db, log_id), _receipts(db, log_id, keys)))
+        def look(db: sqlite3.Connection) -> Turn:
+            return Turn(_head(db, log_id), _receipts(db, log_id, keys))
+
+        yield self._database.glance(look) if log_id in self._in_use else await self._database.read(look)
 
     async def append(
         self, log_id: str, after: Position, entries: Sequence[Entry], receipts: Mapping[str, Receipt]
     ) -> None:
-        def append_if_current(db: sqlite3.Connection) -> bool:
-            if _head(db, log_id) != after:
-                return False
-            db.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", [(log_id, *each) for each in entries])
-            if receipts:
-                self._keep_receipts(db, log_id, receipts)
-            return True
-
-        if not await self._database.write(append_if_current):
+        if not await self._database.write_jointly(self._appender, Append(log_id, after, entries, receipts)):
             raise StaleHead(log_id)
 
     async def install(self, log_id: str, entries: Iterable[Entry]) -> None:
@@ -92,26 +87,11 @@ class SqliteLogs:
         return await self._database.read(lambda db: {each: _head(db, each) for each in log_ids})
 
     def listen(self, log_id: str, listener: Listener) -> None:
-        """There is no other node to hear from."""
+        """There is no other node to hear from. But the log is in use, so its pages will be in memory."""
+        self._in_use.add(log_id)
 
     def stop_listening(self, log_id: str) -> None:
-        pass
-
-    def _keep_receipts(self, db: sqlite3.Connection, log_id: str, receipts: Mapping[str, Receipt]) -> None:
-        now = time.time()
-        (last,) = db.execute(
-            "SELECT ifnull(max(number), 0) FROM receipts WHERE log_id = ?", (log_id,)
-        ).fetchone()
-        db.executemany(
-            "INSERT OR REPLACE INTO receipts VALUES (?, ?, ?, ?, ?, ?)",
-            [
-                (log_id, key, number, now + self._key_lifetime_s, *receipt)
-                for number, (key, receipt) in enumerate(receipts.items(), last + 1)
-            ],
-        )
-        too_old = last + len(receipts) - self._max_keys
-        db.execute("DELETE FROM receipts WHERE log_id = ? AND number <= ?", (log_id, too_old))
-        sweep_expired(db, "receipts", now, len(receipts))
+        self._in_use.discard(log_id)
 
 
 def _head(db: sqlite3.Connection, log_id: str) -> Position:
