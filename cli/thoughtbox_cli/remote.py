@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import os
 from collections.abc import Awaitable, Callable
 
 from thoughtbox_cli import exit_codes
@@ -10,6 +9,7 @@ from thoughtbox_cli.failure import Failure, Misuse
 from thoughtbox_client import Client
 from thoughtbox_client.addresses import socket_urls
 from thoughtbox_client.connection import Connection
+from thoughtbox_client.environment import variable
 from thoughtbox_protocol import Forbidden, ThoughtboxError, Unauthenticated, Unavailable
 
 PROMPT_ANSWER_S = 0.3
@@ -44,8 +44,7 @@ async def _run(command: Command, arguments: argparse.Namespace) -> int | None:
 
 
 def _environment_names_agent() -> bool:
-    names = ("AGENT_ID", "AGENT_NAME", "TOKEN")
-    return any(os.environ.get(f"THOUGHTBOX_{name}", "").strip() for name in names)
+    return any(map(variable, ("AGENT_ID", "AGENT_NAME", "TOKEN")))
 
 
 async def _connect(client: Client, urls: list[str], is_admin: bool) -> None:

@@ -1,8 +1,9 @@
 """Where the server is."""
 
-import os
 from collections.abc import Sequence
 from urllib.parse import urlsplit, urlunsplit
+
+from thoughtbox_client.environment import variable
 
 DEFAULT_URL = "http://127.0.0.1:1731"
 
@@ -11,7 +12,7 @@ _SOCKET_SCHEMES = {"http": "ws", "ws": "ws", "https": "wss", "wss": "wss"}
 
 def socket_urls(given: str | Sequence[str] | None) -> list[str]:
     """The `/ws` URL of each node. A string, like THOUGHTBOX_URL, may list several with commas."""
-    given = given or os.environ.get("THOUGHTBOX_URL") or DEFAULT_URL
+    given = given or variable("URL") or DEFAULT_URL
     return [_socket_url(url.strip()) for url in (given.split(",") if isinstance(given, str) else given)]
 
 

@@ -47,6 +47,10 @@ class BlockingClient(Methods):
         return self._client.token
 
     @property
+    def store_id(self) -> str | None:
+        return self._client.store_id
+
+    @property
     def connected(self) -> bool:
         return self._client.connected
 
@@ -98,6 +102,12 @@ class BlockingClient(Methods):
         if self._loop.is_closed():
             work.close()
             raise RuntimeError("This client is closed. Make a new one.")
+        if threading.current_thread() is self._thread:
+            work.close()
+            raise RuntimeError(
+                "on_presence runs on the client's own thread, where a call would wait for itself. "
+                "Hand the change to another thread, as through a queue."
+            )
         outcome = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return outcome.result()

@@ -84,6 +84,11 @@ class Client(Methods):
         return self._identity.token
 
     @property
+    def store_id(self) -> str | None:
+        """That of the server last reached. It changes when the server's data is replaced by a new store."""
+        return self._identity.store_id or None
+
+    @property
     def connected(self) -> bool:
         return self._link.is_up
 

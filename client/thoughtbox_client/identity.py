@@ -1,7 +1,6 @@
 """Who the client is, and how it shows that on each new connection."""
 
 import asyncio
-import os
 import uuid
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from thoughtbox_client.connection import Connection
+from thoughtbox_client.environment import variable
 from thoughtbox_client.tokens import default_state_dir, token_for
 from thoughtbox_protocol.errors import Unauthenticated
 from thoughtbox_protocol.operation import Operation, Result
@@ -32,19 +32,20 @@ class Identity:
     ) -> None:
         # The environment describes one agent, so none of it is mixed into another that the caller names.
         if not (agent_id or token or admin):
-            agent_id, token = _from_environment("AGENT_ID"), _from_environment("TOKEN")
-            name = name or _from_environment("AGENT_NAME")
-        elif agent_id and agent_id == _from_environment("AGENT_ID"):
-            token, name = token or _from_environment("TOKEN"), name or _from_environment("AGENT_NAME")
+            agent_id, token = variable("AGENT_ID"), variable("TOKEN")
+            name = name or variable("AGENT_NAME")
+        elif agent_id and agent_id == variable("AGENT_ID"):
+            token, name = token or variable("TOKEN"), name or variable("AGENT_NAME")
         self.agent_id = agent_id or (str(uuid.uuid4()) if name and not (token or admin) else None)
         self.name = name
         self.token = token
-        self._key = key or (admin and _from_environment("ADMIN_KEY")) or _from_environment("KEY")
+        self._key = key or (admin and variable("ADMIN_KEY")) or variable("KEY")
         self._profile = profile
         self._is_admin = admin
         self._state_dir = Path(state_dir) if state_dir else default_state_dir()
         self._guest_token = new_token()
-        self._store_id = ""
+        self.store_id = ""
+        self._saved_tokens: set[str] = set()
         self._label: str | None = None
         self._other_tokens: dict[str, None] = {}
 
@@ -52,7 +53,9 @@ class Identity:
         greeting = await connection.request(
             Hello(key=self._key, admin=self._is_admin, name=self.name, guest_token=self._guest_token)
         )
-        self._store_id = greeting.store_id
+        if greeting.store_id != self.store_id:
+            self._drop_saved_tokens()
+            self.store_id = greeting.store_id
         for other in list(self._other_tokens):
             try:
                 await connection.request(Hello(other))
@@ -101,7 +104,15 @@ class Identity:
         return greeting
 
     async def _saved_token(self, agent_id: str) -> str:
-        return await asyncio.to_thread(token_for, self._state_dir, self._store_id, agent_id)
+        token = await asyncio.to_thread(token_for, self._state_dir, self.store_id, agent_id)
+        self._saved_tokens.add(token)
+        return token
+
+    def _drop_saved_tokens(self) -> None:
+        """They are another store's. To register here with one would lock out the agent's next process."""
+        self.token = None if self.token in self._saved_tokens else self.token
+        self._other_tokens = {each: None for each in self._other_tokens if each not in self._saved_tokens}
+        self._saved_tokens.clear()
 
     def _become(self, agent_id: str | None, name: str | None, token: str | None) -> None:
         if self.token:
@@ -109,7 +120,3 @@ class Identity:
         self._other_tokens.pop(token or "", None)
         self.agent_id, self.name, self.token, self._label = agent_id, name, token, None
         self._is_admin = token is None
-
-
-def _from_environment(name: str) -> str | None:
-    return os.environ.get(f"THOUGHTBOX_{name}", "").strip() or None

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import platformdirs
 
+from thoughtbox_client.environment import variable
 from thoughtbox_protocol.tokens import new_token
 
 
 def default_state_dir() -> Path:
-    return Path(os.environ.get("THOUGHTBOX_STATE_DIR") or platformdirs.user_state_path("thoughtbox"))
+    return Path(variable("STATE_DIR") or platformdirs.user_state_path("thoughtbox"))
 
 
 def token_for(state_dir: Path, store_id: str, agent_id: str) -> str:

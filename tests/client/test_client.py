@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import queue
 import subprocess
 import sys
 
@@ -242,6 +243,27 @@ async def test_the_blocking_client_works_even_inside_an_event_loop_as_in_a_noteb
             script.thought("")
     with pytest.raises(RuntimeError, match="closed"):
         script.whoami()
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.timeout(30)
+def test_a_blocking_call_from_on_presence_is_refused_rather_than_stuck(server):
+    outcomes = queue.Queue()
+
+    def on_presence(*change):
+        for call in (watcher.whoami, watcher.close):
+            try:
+                outcomes.put(call())
+            except RuntimeError as error:
+                outcomes.put(error)
+
+    with BlockingClient(server.url, name="Watcher", on_presence=on_presence) as watcher:
+        workspace = watcher.create_workspace("w", "").workspace_id
+        with BlockingClient(server.url, name="Other") as other:
+            other.join_workspace(workspace)
+
+        assert ["on_presence" in str(outcomes.get(timeout=20)) for _ in range(2)] == [True, True]
+        assert watcher.whoami().name == "Watcher"
 
 
 async def test_leaving_ends_a_stream_quietly_and_removal_does_not(team, server, client):

@@ -1,12 +1,14 @@
 """Who the SDK says it is."""
 
 import asyncio
+import shutil
 import stat
 import uuid
 
 import pytest
 
 from tests.support.proxy import Proxy
+from thoughtbox_client.addresses import DEFAULT_URL, socket_urls
 from thoughtbox_protocol import Forbidden, Unauthenticated
 
 pytestmark = pytest.mark.sqlite_only
@@ -72,6 +74,27 @@ async def test_a_token_follows_its_store_and_is_shown_to_no_other(server, start_
     async with Proxy(server.port) as another_port:
         assert (await client(another_port, agent_id=agent_id)).token == here.token
     assert (await client(start_server(), agent_id=agent_id)).token != here.token
+
+
+async def test_an_agent_that_outlives_its_store_can_come_back_to_the_next(start_server, client):
+    server = start_server()
+    running = await client(server, agent_id="ada")
+    first_token = running.token
+    server.kill()
+    shutil.rmtree(server.data)
+    server.start()
+
+    assert (await running.whoami()).agent_id == "ada"
+    assert (await client(server, agent_id="ada")).token == running.token != first_token
+
+
+async def test_space_around_a_variable_is_ignored(server, client, monkeypatch, tmp_path):
+    monkeypatch.setenv("THOUGHTBOX_STATE_DIR", f"{tmp_path / 'state'}\r")
+    await client(server, name="Ada")
+    monkeypatch.setenv("THOUGHTBOX_URL", " ")
+
+    assert len(token_files(tmp_path)) == 1
+    assert socket_urls(None) == socket_urls(DEFAULT_URL)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -20,7 +20,7 @@ class Machine:
         self.url = url
         self.folder = folder
         self.env = {
-            "PATH": os.environ["PATH"],
+            **{name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ},
             "HOME": str(folder / "home"),
             "THOUGHTBOX_URL": url,
             "THOUGHTBOX_STATE_DIR": str(folder / "state"),

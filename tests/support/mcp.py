@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 
 import httpx2
 from mcp import Client, StdioServerParameters
@@ -28,6 +29,7 @@ async def over_http(server, mode=OLDER, bearer=None, **options):
 async def over_stdio(url, folder, *flags, mode=OLDER, env=None, **options):
     """All that the bridge writes, a server that it starts included, stays in `folder`."""
     variables = {
+        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
         "THOUGHTBOX_URL": url,
         "THOUGHTBOX_STATE_DIR": str(folder / "state"),
         "THOUGHTBOX_DATA_DIR": str(folder / "data"),

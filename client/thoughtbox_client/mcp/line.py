@@ -48,18 +48,19 @@ class SocketLine:
         self._token: str | None = None
         self._workspace = workspace
         self._home: str | None = None
-        self._has_arrived = False
+        self._arrived_at_store: str | None = None
         # Once the agent that the session began as has acted, a registration is a sub-agent's.
         self._keeps_identity = False
         self._identity_turn = asyncio.Lock()
 
     async def arrive(self) -> None:
-        """Connect, and join the workspace. After a failure, the next call tries again."""
+        """Connect and join the workspace, once for each store. After a failure, the next call tries again."""
         async with self._identity_turn:
             if not self._client.connected:
                 await asyncio.to_thread(self.surroundings.ensure_server)
-            if self._has_arrived:
+            if self._arrived_at_store and not await self._has_another_store():
                 return
+            self.registered.clear()
             try:
                 await self._client.connect()
                 if self._workspace:
@@ -69,7 +70,7 @@ class SocketLine:
                 await self._client.close()
                 self._client = self._new_client()
                 raise _for_the_model(error) from None
-            self._has_arrived = True
+            self._arrived_at_store = self._client.store_id
             self._take_identity()
 
     async def close(self) -> None:
@@ -99,6 +100,12 @@ class SocketLine:
         async with Client(token=self._token) as follower:
             await follower.subscribe(workspace_id)
             yield (msgspec.to_builtins(event) async for event in follower.events())
+
+    async def _has_another_store(self) -> bool:
+        # If the server is away, the call itself waits for longer, and says so.
+        with contextlib.suppress(Unavailable):
+            await self._client.connect()
+        return self._client.store_id != self._arrived_at_store
 
     async def _register(self, args: Operation[Any]) -> Fields:
         async with self._identity_turn:
