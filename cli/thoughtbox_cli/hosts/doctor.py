@@ -59,9 +59,9 @@ def _hosts(checkout: Path) -> Iterator[Finding]:
     if not launches:
         is_only_in_main = any(launch_of(host, main_checkout(checkout)) for host in HOSTS.values())
         commit = "Commit the main checkout's set-up and merge it here, or run" if is_only_in_main else "Run"
-        yield Finding(
-            "wrong", f"No host is set up in {checkout}.", f"{commit}: thoughtbox setup {'|'.join(HOSTS)}"
-        )
+        first, *others = HOSTS
+        fix = f"{commit}: thoughtbox setup {first} (or {', '.join(others)})"
+        yield Finding("wrong", f"No host is set up in {checkout}.", fix)
     if len({each.workspace for each in launches.values()}) > 1:
         yield Finding(
             "wrong",

@@ -15,12 +15,13 @@ from urllib.parse import urlsplit
 from filelock import FileLock, Timeout
 
 from thoughtbox_cli.failure import Failure
-from thoughtbox_cli.hosts.environment import private_folder, server_urls
+from thoughtbox_cli.hosts.environment import private_folder, server_urls, state_dir
 
 START_TIMEOUT_S = 30
 STOP_TIMEOUT_S = 15
 POLL_S = 0.05
 
+_FOLDER = "servers"
 _OWN_ADDRESSES = {"127.0.0.1": "127.0.0.1", "localhost": "127.0.0.1", "::1": "::1"}
 
 
@@ -55,6 +56,7 @@ class LocalServer:
     def ensure(self) -> None:
         if self.is_listening():
             return
+        private_folder(_FOLDER)
         try:
             with FileLock(self._file("starting"), timeout=START_TIMEOUT_S):
                 if not self.is_listening():
@@ -64,7 +66,7 @@ class LocalServer:
 
     def stop(self) -> bool:
         """Returns whether there was one to stop."""
-        if self._has_ended_within(0):
+        if not self._file("pid").exists() or self._has_ended_within(0):
             return False
         os.kill(int(self._file("pid").read_text()), signal.SIGTERM)
         if not self._has_ended_within(STOP_TIMEOUT_S):
@@ -112,7 +114,7 @@ class LocalServer:
             return False
 
     def _file(self, kind: str) -> Path:
-        return private_folder("servers") / f"{self.port}.{kind}"
+        return state_dir() / _FOLDER / f"{self.port}.{kind}"
 
 
 if __name__ == "__main__":

@@ -30,6 +30,11 @@ class Change(NamedTuple):
 
 def run(arguments: argparse.Namespace) -> None:
     host, checkout = HOSTS[arguments.host], checkout_of(Path.cwd())
+    if checkout == Path.home().resolve() and not arguments.remove:
+        raise Failure(
+            f"{checkout} is your home folder, where these files would apply to every project. "
+            "Run setup in a project's own repository."
+        )
     launch = None if arguments.remove else Launch(_program(), _workspace(arguments.workspace, host, checkout))
     # All are worked out first, so that one unreadable file leaves every file as it was.
     changes = changes_for(host, checkout, launch)

@@ -1,5 +1,7 @@
 """Joining a workspace by its name, so that nobody copies an id."""
 
+import re
+
 from filelock import AsyncFileLock
 
 from thoughtbox_client.client import Client
@@ -7,12 +9,18 @@ from thoughtbox_client.tokens import default_state_dir
 
 LOCK_TIMEOUT_S = 30
 
+_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DESCRIPTION = "The agents of one repository"
 
 
 async def join_by_name(client: Client, name: str) -> str:
-    """Join the oldest workspace of that name or id, creating it if there is none, and return its id."""
-    workspace_id = await _oldest(client, name) or await _create(client, name)
+    """Join the oldest workspace of that name, creating it if there is none, and return its id.
+
+    An id is never made a name: the list leaves out private and archived workspaces, and the join says why.
+    """
+    workspace_id = await _oldest(client, name) or (
+        name if _ID.fullmatch(name) else await _create(client, name)
+    )
     await client.join_workspace(workspace_id, subscribe=False)
     return workspace_id
 

@@ -14,7 +14,8 @@ def doctor(machine, repository):
 
 
 def test_it_leads_from_nothing_to_a_running_agent(doctor, machine, repository):
-    assert "thoughtbox setup claude|" in doctor(1)
+    assert "thoughtbox setup claude (or codex" in doctor(1)
+    assert not (machine.folder / "state").exists()
     machine.run("setup", "claude", cwd=repository)
     assert "The first agent will start one" in doctor(0)
     machine.host(repository).call("whoami")
@@ -51,3 +52,10 @@ def test_it_tells_a_missing_key_from_a_wrong_one(start_process, repository, tmp_
     assert "Set THOUGHTBOX_KEY" in missing.stdout
     assert "not this server's key" in wrong.stdout
     assert [each.returncode for each in (missing, wrong, right)] == [1, 1, 0]
+
+
+def test_a_state_folder_that_cannot_be_made_is_named(doctor, machine):
+    (machine.folder / "state").write_text("a file in the way")
+
+    assert "tokens cannot be kept" in doctor(1)
+    assert "No server is running" in machine.run("stop").stdout

@@ -3,10 +3,15 @@
 import asyncio
 import contextlib
 import json
+import shutil
+import uuid
+
+import pytest
 
 from tests.support.hosts import Machine
 from thoughtbox_client import Client
 from thoughtbox_client.mcp.joining import join_by_name
+from thoughtbox_protocol import Forbidden, NotFound
 
 
 def add_worktree(repository, name):
@@ -70,6 +75,19 @@ def test_stop_ends_the_server_and_the_next_call_starts_it_again(machine, reposit
     assert host.call("whoami") == me
 
 
+def test_an_agent_finds_its_feet_after_the_data_is_deleted(machine, repository):
+    host = machine.host(repository)
+    before = host.call("thought", thought="Before")
+    machine.run("stop")
+    shutil.rmtree(machine.folder / "data")
+    briefing, after = host.call("catch_up"), host.call("thought", thought="After")
+
+    assert after["sessionId"] == briefing["workspaceId"] != before["sessionId"]
+    assert "After" in host.context("SessionStart", source="clear")
+    host.kill()
+    assert machine.host(repository).call("catch_up")["role"] == "coordinator"
+
+
 def test_stop_leaves_alone_a_server_that_no_agent_started(start_process, tmp_path):
     server = start_process()
     done = Machine(tmp_path, server.url).run("stop")
@@ -96,3 +114,15 @@ async def test_agents_that_join_at_the_same_moment_make_one_workspace(start_proc
         (workspace,) = (await clients[0].list_workspaces()).workspaces
 
     assert (joined, workspace.agent_count) == ([workspace.id] * 4, 4)
+
+
+async def test_an_id_that_cannot_be_joined_is_not_taken_for_a_new_name(start_process):
+    url = start_process().url
+    async with Client(url, name="Ada") as ada, Client(url, name="Bo") as bo:
+        private = await ada.create_workspace("secret", "", private=True)
+        with pytest.raises(Forbidden, match="invite"):
+            await join_by_name(bo, private.workspace_id)
+        with pytest.raises(NotFound):
+            await join_by_name(bo, str(uuid.uuid4()))
+
+        assert (await bo.list_workspaces()).workspaces == []

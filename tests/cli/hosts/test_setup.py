@@ -142,3 +142,14 @@ def test_a_file_that_cannot_be_merged_stops_it_before_any_is_written(name, text,
     assert name in done.stderr
     assert reason in done.stderr
     assert files_in(repository) == {name: text.encode()}
+
+
+def test_the_home_folder_is_no_project(machine):
+    home = machine.folder / "home"
+    (home / "notes").mkdir(parents=True)
+    (home / ".git").mkdir()
+
+    for folder in (home, home / "notes"):
+        done = machine.run("setup", "claude", cwd=folder)
+        assert (done.returncode, files_in(home)) == (1, {})
+        assert "home folder" in done.stderr
