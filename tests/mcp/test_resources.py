@@ -42,6 +42,15 @@ async def test_a_channel_is_for_members_only(server, agent_a, team):
             await read(outsider, uri)
 
 
+async def test_a_channel_of_long_messages_gives_the_latest_that_fit(agent_a, team):
+    problem = await team.problem()
+    for letter in "abcdefg":
+        await team.b.call("post_message", workspaceId=team.id, problemId=problem, content=letter * 250_000)
+    messages = json.loads(await read(agent_a, f"thoughtbox://hub/{team.id}/channels/{problem}"))
+
+    assert [each["content"][0] for each in messages] == list("defg")
+
+
 @pytest.mark.filterwarnings("ignore:.*subscribe")
 async def test_a_subscriber_hears_of_anothers_post(server, team, tmp_path, sessions):
     problem, heard = await team.problem(), asyncio.Queue()

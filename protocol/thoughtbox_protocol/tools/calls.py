@@ -1,9 +1,6 @@
 """One tool call: read it, send it, and add what the model should know."""
 
 import contextlib
-import functools
-import itertools
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -27,16 +24,12 @@ from thoughtbox_protocol.tools import authors
 from thoughtbox_protocol.tools.fitting import MAX_RESULT_BYTES, cut_to_fit, page_that_fits
 from thoughtbox_protocol.tools.help import find_offered, help_on
 from thoughtbox_protocol.tools.line import Fields, Line
+from thoughtbox_protocol.tools.reminders import reminder_for
 
 NOTICES_PER_RESULT = 5
 # Some hosts give up on a tool call after a minute.
 MAX_WAIT_S = 50
-REMINDERS = 3
-MAX_AUTHORS_REMEMBERED = 10_000
 
-REMINDER = (
-    "Nothing here was checked. Put each finding on a CLAIM: line and each assumption on a PREMISE: line."
-)
 _HOW_TO_BE_KNOWN = "Call register {name}, or pass the token that it gave you as agentToken."
 
 
@@ -165,10 +158,10 @@ class _Call:
             # Or the agent's next thought would start a session that its team cannot see.
             with contextlib.suppress(ThoughtboxError):
                 await self._line.send(JoinWorkspace(closed, subscribe=False))
-        reminders = _reminders_left(result.get("agentId") or result["sessionId"])
-        if result["claims"]:
-            list(reminders)
-        return {"reminder": REMINDER} if next(reminders, False) else {}
+        reminder = reminder_for(
+            result.get("agentId") or result["sessionId"], has_claims=bool(result["claims"])
+        )
+        return {"reminder": reminder} if reminder else {}
 
     async def _notices(self, reader: str | None, answer: Answer) -> tuple[str | None, Fields]:
         """The last result's ack, which this call shows to have arrived, and the notices that follow it."""
@@ -202,11 +195,6 @@ class _Call:
         result = {name: value for name, value in result.items() if name not in ("mark", "warnings")}
         text_from = 0 if answer.is_error else self._text_from
         return answer._replace(result=cut_to_fit(result, room_bytes, self._args, text_from), asides=asides)
-
-
-@functools.lru_cache(MAX_AUTHORS_REMEMBERED)
-def _reminders_left(author: str | None) -> Iterator[bool]:
-    return itertools.repeat(True, REMINDERS)
 
 
 def _failure(error: ThoughtboxError, frame: Fields) -> Fields:

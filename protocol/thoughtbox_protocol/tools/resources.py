@@ -1,12 +1,14 @@
 """The resources: the cipher, the catalogues of operations, and channels."""
 
 import re
+from collections import deque
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.errors import NotFound
-from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
+from thoughtbox_protocol.limits import MAX_FRAME_BYTES, MAX_PAGE_ITEMS
 from thoughtbox_protocol.operations.channels import ReadChannel
 from thoughtbox_protocol.operations.thoughts import Cipher
 from thoughtbox_protocol.plain import quote
@@ -79,12 +81,15 @@ async def posts_to(channel: ReadChannel, events: AsyncIterator[Fields]) -> Async
 
 
 async def _latest_messages(line: Line, channel: ReadChannel) -> list[Fields]:
-    messages: list[Fields] = []
-    cursor = None
+    messages: deque[Fields] = deque()
+    cursor, size_bytes = None, 0
     while True:
         page = await line.send(
             ReadChannel(channel.workspace_id, channel.problem_id, limit=MAX_PAGE_ITEMS, cursor=cursor)
         )
-        messages = [*messages, *page["messages"]][-MAX_PAGE_ITEMS:]
+        messages.extend(page["messages"])
+        size_bytes += sum(map(size_of, page["messages"]))
+        while len(messages) > MAX_PAGE_ITEMS or size_bytes > MAX_FRAME_BYTES:
+            size_bytes -= size_of(messages.popleft())
         if (cursor := page.get("nextCursor")) is None:
-            return messages
+            return list(messages)
