@@ -12,6 +12,7 @@ x-node: &node
   depends_on:
     redis: {condition: service_healthy}
   read_only: true
+  tmpfs: [/tmp]  # an import waits there until it is whole
   cap_drop: [ALL]
   restart: unless-stopped
 

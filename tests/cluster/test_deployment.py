@@ -63,6 +63,7 @@ def test_compose_describes_two_nodes_on_a_durable_redis_behind_the_balancer(comp
     node, redis, balancer = services["node-a"], services["redis"], services["balancer"]
 
     assert services["node-b"] == node
+    assert (node["read_only"], node["tmpfs"]) == (True, ["/tmp"]), "an import needs a temporary folder"
     assert node["environment"]["THOUGHTBOX_KEY"] == KEY
     assert node["environment"]["THOUGHTBOX_REDIS_URL"] == "redis://redis:6379"
     assert "--appendonly yes --appendfsync always --maxmemory-policy noeviction" in " ".join(redis["command"])
