@@ -39,7 +39,7 @@ bench: $(INSTALLED) bench-peers  ## Measure every figure that docs/benchmarks.md
 bench-peers: $(INSTALLED)  ## Run beside NATS and Socket.IO. Rows and flags go in ARGS
 	$(BIN)/python -m benchmarks.peers $(ARGS)
 
-faults: $(INSTALLED)  ## The long run of docs/faults.md
+faults: $(INSTALLED)  ## The long run of the fault test in docs/guarantees.md
 	$(BIN)/python -m benchmarks.faults --writes 100000 --faults 100 --seed 1731
 
 lock:  ## Pin the dependencies of pyproject.toml again. Needs uv.
