@@ -83,6 +83,25 @@ async def test_a_branch_of_a_branch_verifies_and_diffs_from_its_own_fork(team):
     assert (await team.lead.call("verify"))["valid"]
 
 
+async def test_the_pages_of_a_diff_and_an_analysis_follow_new_thoughts(team):
+    async def pages():
+        found = [await team.lead.call("diff_branches", branchA="x", limit=2, cursor=each) for each in "02"]
+        return [[texts(page[side]) for side in ("shared", "onlyA", "onlyB")] for page in found]
+
+    async def load():
+        return (await team.lead.call("deep_analysis", sessionId=team.id, analysisType="full"))[
+            "cognitiveLoad"
+        ]
+
+    await think(team.a, "m1", "m2")
+    await think(team.a, "x2", branchId="x", branchFromThought=1)
+    assert await pages() == [[["m1"], [], ["m2"]], [[], ["x2"], []]]
+    assert await load() == {"complexityScore": 15, "depthIndicator": 2, "breadthIndicator": 2}
+    await think(team.a, "m3")
+    assert await pages() == [[["m1"], [], ["m2"]], [[], ["x2"], ["m3"]]]
+    assert await load() == {"complexityScore": 20, "depthIndicator": 3, "breadthIndicator": 2}
+
+
 async def test_a_thought_finds_its_problems_branch_and_only_the_owner_writes_there(team):
     (fork,) = await think(team.lead, "context")
     branch = f"agent-a/{await team.problem(owner=team.a)}"

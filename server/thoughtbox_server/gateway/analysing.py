@@ -17,6 +17,7 @@ from thoughtbox_protocol.operations.sessions import (
     Structure,
 )
 from thoughtbox_server.clock import milliseconds
+from thoughtbox_server.gateway.remembering import until_next_event
 from thoughtbox_server.gateway.sessions import session_view
 from thoughtbox_server.paging import Window
 from thoughtbox_server.rules import Call, query
@@ -57,11 +58,10 @@ def deep_analysis(state: State, call: Call, args: DeepAnalysis) -> DeepAnalysisR
             average_thought_length=round(thoughts.total_chars / max(total, 1)),
         )
     if args.analysis_type in ("cognitive_load", "full"):
-        chains = [chain for chain in (thoughts.main, *thoughts.branches) if chain.steps]
         result.cognitive_load = CognitiveLoad(
             complexity_score=min(100, 5 * total + 10 * len(session.tags)),
-            depth_indicator=max((chain.sorted_numbers[-1] for chain in chains), default=0),
-            breadth_indicator=len(chains),
+            depth_indicator=_highest_number(state),
+            breadth_indicator=bool(thoughts.main.steps) + len(thoughts.branches),
         )
     if args.analysis_type in ("decision_points", "full"):
         window = _window(args)
@@ -119,6 +119,12 @@ def _shape(branch: Chain) -> BranchShape:
         range=(numbers[0], numbers[-1]),
         length=len(numbers),
     )
+
+
+@until_next_event
+def _highest_number(state: State) -> int:
+    chains = (state.thoughts.main, *state.thoughts.branches)
+    return max((chain.sorted_numbers[-1] for chain in chains if chain.steps), default=0)
 
 
 def _max_depth(state: State) -> int:

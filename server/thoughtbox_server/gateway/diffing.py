@@ -1,16 +1,17 @@
 """Comparing two branches, with the conflicts that were recorded between them."""
 
-import heapq
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
 
 from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.operations.thoughts import Diff, DiffBranches
-from thoughtbox_reasoning import BranchDiff, render_split_diff
+from thoughtbox_reasoning import BranchDiff, Conflict, render_split_diff
 from thoughtbox_reasoning.thoughts import as_thought
 from thoughtbox_server.claims.views import conflict_view
 from thoughtbox_server.gateway.reading import abridged
 from thoughtbox_server.gateway.refs import find_chain
+from thoughtbox_server.gateway.remembering import until_next_event
 from thoughtbox_server.paging import LIST_BYTES, Window, leading_that_fit
 from thoughtbox_server.rules import Call, Fetch, query
 from thoughtbox_server.state import State
@@ -21,50 +22,71 @@ MAX_SHARED_SHOWN = 20
 Lineage = list[tuple[Chain, int]]
 
 
+class _Comparison(NamedTuple):
+    """`seqs` runs through the last shared thoughts, then both sides' own in the order written."""
+
+    fork_point: int
+    shared_count: int
+    seqs: Sequence[int]
+    last_shared_seq: int
+    seqs_of_a: Container[int]
+    conflicts: list[Conflict]
+    conflict_count: int
+
+
 @query
 def diff_branches(state: State, call: Call, args: DiffBranches) -> Fetch[Diff]:
-    """The pages run through the last shared thoughts, then both sides' own in the order written."""
-    chain_a, chain_b = find_chain(state, args.branch_a), find_chain(state, args.branch_b)
-    lineage_a, lineage_b = state.thoughts.lineage(chain_a), state.thoughts.lineage(chain_b)
-    shared_count = _shared_length(lineage_a, lineage_b)
-    first_shown = max(shared_count - MAX_SHARED_SHOWN, 0)
-    shared = list(itertools.islice(_steps(lineage_a, first_shown), shared_count - first_shown))
-    only_a, only_b = list(_steps(lineage_a, shared_count)), list(_steps(lineage_b, shared_count))
-    seqs = [
-        step.seq for step in itertools.chain(shared, heapq.merge(only_a, only_b, key=lambda step: step.seq))
-    ]
-    sides = [{step.seq for step in side} for side in (shared, only_a, only_b)]
-
-    refs = (
-        [thought_ref(state.log_id, step.chain, step.number) for step in side] for side in (only_a, only_b)
-    )
-    recorded = state.claims.ledger.conflicts_between(*refs)
-    conflicts = leading_that_fit(map(conflict_view, recorded), LIST_BYTES // 2)
-    if len(conflicts) < len(recorded):
+    names = find_chain(state, args.branch_a).name, find_chain(state, args.branch_b).name
+    compared, window = _compare(state, *names), Window.of(args)
+    if len(compared.conflicts) < compared.conflict_count:
         call.warnings.append(
-            f"The branches have {len(recorded)} conflicts; the first {len(conflicts)} are shown."
+            f"The branches have {compared.conflict_count} conflicts; the first {len(compared.conflicts)} are shown."
         )
-    window, fork_point = Window.of(args), shared[-1].number if shared else 0
+    conflicts = list(map(conflict_view, compared.conflicts))
 
     def build(found: Sequence[Event]) -> Diff:
-        common, ours, theirs = ([event.data for event in found if event.seq in side] for side in sides)
+        common = [event.data for event in found if event.seq <= compared.last_shared_seq]
+        ours = [event.data for event in found[len(common) :] if event.seq in compared.seqs_of_a]
+        theirs = [event.data for event in found[len(common) :] if event.seq not in compared.seqs_of_a]
         drawn = ([as_thought(abridged(thought)) for thought in side] for side in (common, ours, theirs))
         diff = BranchDiff(
-            fork_point, next(drawn), next(drawn), next(drawn), recorded[: len(conflicts)], *names
+            compared.fork_point, next(drawn), next(drawn), next(drawn), compared.conflicts, *names
         )
         return Diff(
-            fork_point=fork_point,
+            fork_point=compared.fork_point,
             shared=common,
-            shared_count=shared_count,
+            shared_count=compared.shared_count,
             only_a=ours,
             only_b=theirs,
             conflicts=conflicts,
             rendered=render_split_diff(diff, args.width),
-            next_cursor=window.next_cursor(len(found), len(seqs)),
+            next_cursor=window.next_cursor(len(found), len(compared.seqs)),
         )
 
-    names = chain_a.name, chain_b.name
-    return Fetch(window.cut(seqs), build)
+    return Fetch(window.cut(compared.seqs), build)
+
+
+@until_next_event
+def _compare(state: State, name_a: str, name_b: str) -> _Comparison:
+    lineage_a, lineage_b = (state.thoughts.lineage(state.thoughts.chains[name]) for name in (name_a, name_b))
+    shared_count = _shared_length(lineage_a, lineage_b)
+    first_shown = max(shared_count - MAX_SHARED_SHOWN, 0)
+    shared = list(itertools.islice(_steps(lineage_a, first_shown), shared_count - first_shown))
+    only_a, only_b = list(_steps(lineage_a, shared_count)), list(_steps(lineage_b, shared_count))
+    refs = (
+        [thought_ref(state.log_id, step.chain, step.number) for step in side] for side in (only_a, only_b)
+    )
+    recorded = state.claims.ledger.conflicts_between(*refs)
+    shown = len(leading_that_fit(map(conflict_view, recorded), LIST_BYTES // 2))
+    return _Comparison(
+        fork_point=shared[-1].number if shared else 0,
+        shared_count=shared_count,
+        seqs=sorted(step.seq for step in itertools.chain(shared, only_a, only_b)),
+        last_shared_seq=shared[-1].seq if shared else 0,
+        seqs_of_a={step.seq for step in only_a},
+        conflicts=recorded[:shown],
+        conflict_count=len(recorded),
+    )
 
 
 def _shared_length(a: Lineage, b: Lineage) -> int:

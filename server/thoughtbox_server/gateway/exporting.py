@@ -12,6 +12,7 @@ from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
 from thoughtbox_protocol.operations.sessions import Export, SessionExport
 from thoughtbox_protocol.records import Session, Thought
+from thoughtbox_server.gateway.remembering import until_next_event
 from thoughtbox_server.gateway.sessions import session_view
 from thoughtbox_server.paging import Window
 from thoughtbox_server.rules import Call, Fetch, query
@@ -20,6 +21,8 @@ from thoughtbox_server.state.thoughts import Step, thought_ref
 
 JSON_VERSION = "1.0"
 MAX_CHARS_WITH_CLAIMS = 20_000
+# So that a thought with any number of branches fits a reply. Each branch still names it, as `prev`.
+MAX_FORKS_LISTED = 200
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&#|~]")
 _CIPHER_STEP = re.compile(r"S\d+\|[A-Z]\|[^|\n]*\|")
@@ -49,15 +52,11 @@ def _links(state: State, steps: Sequence[Step]) -> list[dict[str, Any]]:
     def node(step: Step) -> str:
         return thought_ref(state.log_id, step.chain, step.number)
 
-    forks: defaultdict[int, list[Step]] = defaultdict(list)
-    for branch in state.thoughts.branches:
-        if branch.fork:
-            forks[branch.fork.seq].append(branch.steps[0])
-    links = []
+    forks, links = _forks(state), []
     for step in steps:
         chain = state.thoughts.chains[step.chain]
         before = chain.steps[step.place - 1] if step.place else chain.fork
-        after = [*chain.steps[step.place + 1 : step.place + 2], *forks.get(step.seq, ())]
+        after = [*chain.steps[step.place + 1 : step.place + 2], *forks.get(step.seq, [])[:MAX_FORKS_LISTED]]
         links.append(
             {
                 "id": node(step),
@@ -67,6 +66,16 @@ def _links(state: State, steps: Sequence[Step]) -> list[dict[str, Any]]:
             }
         )
     return links
+
+
+@until_next_event
+def _forks(state: State) -> dict[int, list[Step]]:
+    """The first steps of the branches, by the seq that they grow from."""
+    forks: defaultdict[int, list[Step]] = defaultdict(list)
+    for branch in state.thoughts.branches:
+        if branch.fork:
+            forks[branch.fork.seq].append(branch.steps[0])
+    return forks
 
 
 def _json(session: Session, thoughts: list[Thought], links: list[dict[str, Any]], now: str) -> str:
