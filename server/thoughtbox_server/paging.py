@@ -66,4 +66,5 @@ def leading_that_fit(items: Iterable[T], size_bytes: int, *, at_least: int = 1) 
 
 def newest_that_fit(items: Sequence[T]) -> list[T]:
     """For a list inside a record, which would otherwise grow until the record fit no frame."""
-    return leading_that_fit(reversed(items[-DEFAULT_PAGE_ITEMS:]), LIST_BYTES)[::-1]
+    newest = list(items[-DEFAULT_PAGE_ITEMS:])
+    return newest if size_of(newest) <= LIST_BYTES else leading_that_fit(reversed(newest), LIST_BYTES)[::-1]

@@ -1,5 +1,7 @@
 """Taking a problem, and giving it back."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from thoughtbox_protocol import events
@@ -29,8 +31,15 @@ class NothingReady(PreconditionFailed):
     """A refusal rather than a result, so that it leaves no receipt and the same key can try again."""
 
 
+def _rivals(state: State, args: ClaimProblem) -> Iterable[str]:
+    if args.problem_id is None:
+        return owners(state, args)
+    problem = state.problems.find(args.problem_id)
+    return [problem.assigned_to] if problem and problem.assigned_to else []
+
+
 @rule
-@attending(owners)
+@attending(_rivals)
 def claim_problem(state: State, call: Call, args: ClaimProblem) -> Decision[Claimed]:
     claimant = call.actor.principal
     if claimant not in state.members:

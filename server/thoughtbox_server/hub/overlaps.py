@@ -27,8 +27,14 @@ def overlaps_of(state: State, problem: Problem) -> list[Overlap]:
 
 
 def _overlaps(state: State, problem: Problem) -> Iterator[Overlap]:
+    ours = problem.paths or []
+    above = {folder for path in ours for folder in _ancestors(path)}
+    prefixes = ("",) if _EVERYTHING in ours else tuple(ours)
     for other in state.problems.catalog.tagged(HAS_PATHS):
-        ours, theirs = problem.paths or [], other.paths or []
+        theirs = other.paths or []
+        # Most problems share nothing, which this finds without taking their paths apart.
+        if above.isdisjoint(theirs) and not any(path.startswith(prefixes) for path in theirs):
+            continue
         shared = dict.fromkeys([*_inside(ours, set(theirs)), *_inside(theirs, set(ours))])
         if shared and other.id != problem.id:
             paths = list(shared)[:MAX_PATHS_PER_OVERLAP]
@@ -37,7 +43,9 @@ def _overlaps(state: State, problem: Problem) -> Iterator[Overlap]:
 
 def _inside(paths: list[str], folders: set[str]) -> Iterator[str]:
     """The paths that are, or are under, one of `folders`."""
-    for path in paths:
-        ancestors = itertools.accumulate(path.split("/"), lambda above, name: f"{above}/{name}")
-        if _EVERYTHING in folders or not folders.isdisjoint(ancestors):
-            yield path
+    return (path for path in paths if not folders.isdisjoint(_ancestors(path)))
+
+
+def _ancestors(path: str) -> list[str]:
+    """The path itself is among them."""
+    return [_EVERYTHING, *itertools.accumulate(path.split("/"), lambda above, name: f"{above}/{name}")]

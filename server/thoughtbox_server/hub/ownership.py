@@ -1,12 +1,14 @@
 """Who holds a problem or the coordinator's role, and for how long. Any ordinary call renews a lease."""
 
 import heapq
+import math
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from thoughtbox_protocol.errors import Forbidden
 from thoughtbox_protocol.records import Problem
+from thoughtbox_server.clock import timestamp
 from thoughtbox_server.rules import Call
 from thoughtbox_server.state import State
 from thoughtbox_server.state.problems import READY
@@ -17,16 +19,19 @@ def owners(state: State, args: object) -> Iterator[str]:
 
 
 def has_lapsed(call: Call, problem: Problem) -> bool:
-    since = problem.claimed_at or problem.updated_at
-    return problem.status == "in-progress" and call.has_lapsed(problem.assigned_to, since)
+    return problem.status == "in-progress" and call.has_lapsed(problem.assigned_to, _held_since(problem))
 
 
 def ready(state: State, call: Call, start: int = 0) -> Iterator[tuple[int, Problem]]:
     """Needs the attendance of `owners`."""
+    # Times compare as text, which spares parsing those of the problems that were claimed within a lease.
+    a_lease_ago = timestamp(math.ceil(max(call.now_ms - call.lease_s * 1000, 0)))
     abandoned = (
         (place, replace(problem, lease_expired=True))
         for place, problem in state.problems.matching("in-progress", None, start)
-        if has_lapsed(call, problem) and not state.problems.is_blocked(problem)
+        if _held_since(problem) < a_lease_ago
+        and has_lapsed(call, problem)
+        and not state.problems.is_blocked(problem)
     )
     return heapq.merge(state.problems.catalog.numbered(READY, start), abandoned, key=lambda each: each[0])
 
@@ -53,3 +58,7 @@ def require_owner_or_coordinator(state: State, call: Call, problem: Problem, dee
         f"Only a problem's owner or the coordinator may {deed}.",
         f"Ask {state.members.label(owner)}, with post_message." if owner else "Call claim_problem first.",
     )
+
+
+def _held_since(problem: Problem) -> str:
+    return problem.claimed_at or problem.updated_at
