@@ -1,13 +1,12 @@
 """Finding a workspace and entering it."""
 
 import functools
-from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from msgspec.structs import asdict
 
 from thoughtbox_protocol.errors import NotMember
-from thoughtbox_protocol.operation import Result
+from thoughtbox_protocol.operation import Result, Write
 from thoughtbox_protocol.operations.identity import Register
 from thoughtbox_protocol.operations.streams import Subscribe
 from thoughtbox_protocol.operations.workspaces import (
@@ -25,8 +24,9 @@ from thoughtbox_protocol.tokens import new_token
 from thoughtbox_server.actor import Actor
 from thoughtbox_server.dispatch.context import Context
 from thoughtbox_server.dispatch.routes import handler
-from thoughtbox_server.handlers.invites import write_with_invite
+from thoughtbox_server.handlers.invites import if_standing, make_invite
 from thoughtbox_server.hub.workspaces import check_admission
+from thoughtbox_server.identity.secrets import hash_secret
 from thoughtbox_server.log.ports import Position
 from thoughtbox_server.lookups import Active, Listed
 from thoughtbox_server.paging import limit_of
@@ -57,12 +57,16 @@ async def list_workspaces(context: Context, args: ListWorkspaces) -> WorkspacePa
 
 @handler
 async def create_workspace(context: Context, args: CreateWorkspace) -> NewWorkspace:
-    return await _enter(context, lambda: write_with_invite(context, args), args.subscribe)
+    invite = make_invite(context, args.key)
+    created, standing_hash = await _enter(context, args, args.subscribe, hash_secret(invite))
+    created.invite = if_standing(context, invite, standing_hash)
+    return created
 
 
 @handler
 async def join_workspace(context: Context, args: JoinWorkspace) -> Joined:
-    return await _enter(context, lambda: context.write(args), args.subscribe)
+    joined, _ = await _enter(context, args, args.subscribe)
+    return joined
 
 
 @handler
@@ -77,28 +81,35 @@ async def quick_join(context: Context, args: QuickJoin) -> QuickJoined:
     )
     context.actor = context.caller.actor_of(agent)
     join = JoinWorkspace(args.workspace_id, invite=args.invite, key=args.key)
-    joined = await _enter(context, lambda: context.write(join), args.subscribe)
+    joined, _ = await _enter(context, join, args.subscribe)
     context.caller.become(agent, token)
     me = next((member for member in joined.workspace.agents if member.agent_id == agent.agent_id), None)
     role = me.role if me else "contributor"
     return QuickJoined(**asdict(joined), agent_id=agent.agent_id, name=agent.name, role=role, token=token)
 
 
-async def _enter(context: Context, write: Callable[[], Awaitable[R]], subscribe: bool) -> R:
-    """Write, make the workspace the agent's active session, and follow it from that write on."""
+async def _enter(
+    context: Context, args: Write[R], subscribe: bool, new_invite_hash: str = ""
+) -> tuple[R, str | None]:
+    """Write, make the workspace the agent's active session, and follow it from that write on.
+
+    Returns the write's result, and the hash of the workspace's invite as it stands afterwards.
+    """
     outbox = context.outbox if subscribe else None
     if outbox:
         outbox.check_room_for(context.log_id)
-    result = await write()
+    result = await context.write(args, new_invite_hash=new_invite_hash)
     try:
-        await context.check_access(Subscribe(context.log_id))
+        invite_hash = await context.look(
+            Subscribe(context.log_id), lambda state, call, args: state.invite_hash
+        )
     except NotMember:
         # The result is that of a write made long ago, and the agent has left since.
-        return result
+        return result, None
     await context.node.lookups.activate(context.actor.principal, Active(context.log_id))
     if outbox and not outbox.follows(context.log_id):
         context.follow(Position(result.seq, result.mark))
-    return result
+    return result, invite_hash
 
 
 def _summary(listed: Listed, actor: Actor, state: State) -> WorkspaceSummary | None:
