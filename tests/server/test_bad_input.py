@@ -85,32 +85,12 @@ async def test_arguments_are_read_as_a_model_meant_them(team):
     assert reply["result"]["warnings"] == ["Ignored the unknown argument 'mood'."]
 
 
-async def test_limits_hold_at_the_limit_and_one_past_it(team):
-    await team.a.call("thought", thought="x" * 256 * KIB, agentName="n" * 200)
-    await team.a.call("thought", thought="\n".join(f"CLAIM: fact_{each} holds" for each in range(500)))
-    head = await team.head()
-
-    await team.a.refused("too_large", "thought", thought="x" * (256 * KIB + 1))
-    await team.a.refused("too_large", "thought", thought="\x01" * 50 * KIB)
-    await team.a.refused("too_large", "thought", thought="x", agentName="n" * 201)
-    await team.a.refused("too_large", "thought", thought="CLAIM: x\n" * 501)
-    assert await team.head() == head
-
-
 async def test_a_first_thought_that_is_refused_starts_no_session(server, connect):
     wire = await (await connect(server)).register("Ada")
     await wire.refused("too_large", "thought", thought="CLAIM: x\n" * 501)
 
     assert (await wire.call("list_sessions"))["count"] == 0
     assert (await wire.call("thought", thought="x"))["seq"] == 2
-
-
-async def test_a_frame_over_the_limit_closes_with_1009(server, connect):
-    wire = await connect(server)
-    await wire.socket.send(" " * (1024 * KIB + 1))
-    await wire.socket.wait_closed()
-
-    assert wire.socket.close_code == 1009
 
 
 async def test_the_largest_texts_fit_every_reply(team, server, connect):

@@ -35,11 +35,13 @@ class Transfers(Generic[T]):
     def __init__(self, noun: str) -> None:
         self._noun = noun
         self._waiting: dict[Caller, _Waiting[T]] = {}
+        self._busy_count = 0
 
     @asynccontextmanager
     async def part(self, caller: Caller, number: int, begin: Callable[[], T]) -> AsyncIterator[T]:
         transfer = await self._resume(caller, number) or self._begin(number, begin)
         goes_on = False
+        self._busy_count += 1
         try:
             yield transfer
             goes_on = not transfer.is_done
@@ -48,6 +50,7 @@ class Transfers(Generic[T]):
             cause = error.strerror if isinstance(error, OSError) else error.message
             raise PreconditionFailed(f"The {self._noun} broke off: {cause}", _START_AGAIN) from None
         finally:
+            self._busy_count -= 1
             if goes_on:
                 self._waiting[caller] = _Waiting(
                     transfer, number + 1, asyncio.create_task(self._expire(caller))
@@ -70,7 +73,7 @@ class Transfers(Generic[T]):
                 f"or part {number} is not the next.",
                 _START_AGAIN,
             )
-        if len(self._waiting) >= MAX_TRANSFERS:
+        if len(self._waiting) + self._busy_count >= MAX_TRANSFERS:
             raise TooLarge(
                 f"A node has at most {MAX_TRANSFERS} {self._noun}s under way.",
                 f"Let one finish. One that was abandoned ends after {IDLE_S:g} s.",
