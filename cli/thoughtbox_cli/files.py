@@ -25,7 +25,8 @@ _MARKED_ENCODINGS = {
 }
 _SAMPLE_BYTES = 4096
 _BLOCK_BYTES = 65536
-_LINE_END = re.compile(r"\r+\n|\r|\n")
+# The look-behind keeps a long run of returns from being searched to its end from each of them.
+_LINE_END = re.compile(r"(?<!\r)\r+\n|\r|\n")
 _BINARY = re.compile(r"\x00|\A%PDF-")
 _CONTROL = re.compile(r"[\x01-\x06\x0e-\x19\x1c-\x1f]")
 _LEADING_MARKS = re.compile("^\ufeff+", re.MULTILINE)

@@ -77,7 +77,10 @@ async def _send(client: Client, lines: Iterable[str], trust_ids: bool) -> Import
 
 def _parts(lines: Iterable[str]) -> Iterator[str]:
     text = ""
-    for line in lines:
+    for number, line in enumerate(lines, 1):
+        # The server would refuse the whole part for it, and could not name the line.
+        if "\0" in line:
+            raise BadFile("The line holds a NUL character, so the file is damaged.", line=number)
         text += line
         if len(text) >= PART_CHARS:
             *full, text = (text[start : start + PART_CHARS] for start in range(0, len(text), PART_CHARS))

@@ -45,6 +45,12 @@ _SAID = (
     *("branchId", "branchFromThought", "branchFromBranch", "isRevision", "revisesThought"),
     *("agentId", "agentName"),
 )
+# What is worked out again, or was only an option of the call.
+_NOT_MISSED = (
+    *("timestamp", "sessionId", "contentHash", "parentHash", "mergedHash", "claims"),
+    *("includeGuide", "verbose", "sessionTitle", "sessionTags"),
+)
+_MAX_FIELDS_NAMED = 20
 _SPACE = re.compile(r"\s*")
 
 
@@ -78,8 +84,8 @@ class SessionFile:
         self._session = session = pages[0].session
         self._nodes = [node for page in pages for node in page.nodes]
         self._began_ms = milliseconds(session.created_at) if session.created_at else now_ms()
-        # The TypeScript Thoughtbox's thoughts have no chain of hashes.
-        self.has_hashes = any("parentHash" in node.data for node in self._nodes)
+        # The TypeScript Thoughtbox's thoughts list no claims, and any hashes that they have are of another kind.
+        self.has_hashes = any(node.data.keys() >= {"parentHash", "claims"} for node in self._nodes)
         derived = uuid.uuid5(uuid.NAMESPACE_OID, ascii(session.id))
         self._state = State(session.id if LOG_ID.fullmatch(session.id) else str(derived))
         self._writer = Writer(EXPORT)
@@ -101,6 +107,9 @@ class SessionFile:
                 raise
         if self.has_hashes:
             self._require_whole()
+        if left_out := self._fields_left_out():
+            named = ", ".join(map(quote, left_out[:_MAX_FIELDS_NAMED]))
+            note(f"A thought here has no place for {named}. Keep the file if you need what they hold.")
         yield self._writer.trailer()
 
     def _begin(self, call: Call, private: bool) -> Decision[None]:
@@ -172,6 +181,10 @@ class SessionFile:
         except OverflowError:
             raise BadFile("A time is out of range.") from None
         return (self._writer.line(msgspec.json.decode(entry.body)) for entry in batch.entries)
+
+    def _fields_left_out(self) -> list[str]:
+        filled = {name for node in self._nodes for name, value in node.data.items() if value is not None}
+        return sorted(filled.difference(_SAID, _NOT_MISSED))
 
     def _require_whole(self) -> None:
         present = {node.id for node in self._nodes}

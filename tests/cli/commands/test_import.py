@@ -70,6 +70,8 @@ async def test_an_import_that_is_cut_off_leaves_nothing(exported, start_server, 
     await admin.refused("precondition_failed", "import_workspace", part=1, last=True)
     cut = await cli_for(target)("import", "-", input=text[: text.rindex('{"end"')])
     assert (cut.returncode, "cut short" in cut.stderr) == (1, True)
+    zeroed = await cli_for(target)("import", "-", input=text[:-9] + "\0" * 9)
+    assert f"line {len(text.splitlines())}: The line holds a NUL" in zeroed.stderr
     await admin.refused("not_found", "read_events", workspaceId=workspace_id)
     await (await connect(target)).register("Ada", agentId="ada")
 
@@ -145,10 +147,11 @@ async def test_a_typescript_session_becomes_a_workspace(start_server, connect, c
             "branchId": None,
         }
 
+    foreign_hashes = {"contentHash": "of another kind", "parentHash": "genesis"}
     nodes = [
         node(3, 2, "CLAIM: ¬(the cache is warm)", branchId="doubt", branchFromThought=5, agentId="bo"),
-        node(1, 5, "CLAIM: the cache is warm", agentId="ada", agentName="Ada", contentHash="of another kind"),
-        node(2, 4, "Counting down", isRevision=True, revisesThought=9),
+        node(1, 5, "CLAIM: the cache is warm", agentId="ada", agentName="Ada", **foreign_hashes),
+        node(2, 4, "Counting down", isRevision=True, revisesThought=9, critique={"text": "Why?"}),
     ]
     session = {
         "id": SESSION_ID,
@@ -161,6 +164,7 @@ async def test_a_typescript_session_becomes_a_workspace(start_server, connect, c
     server = start_server()
     done = await cli_for(server)("import", file)
     assert (done.returncode, "node 3: It revises no earlier thought" in done.stderr) == (0, True)
+    assert "no place for 'critique'." in done.stderr
 
     heir = await (await connect(server)).register("Heir")
     joined = await heir.call("join_workspace", workspaceId=SESSION_ID)
