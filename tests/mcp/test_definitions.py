@@ -73,7 +73,11 @@ async def test_help_needs_no_identity_and_mistakes_point_the_way(server):
         withheld = await model.refused("unknown_operation", "hello", admin=True)
         early = await model.refused("unauthenticated", "create_workspace", name="w", description="")
         astray = await model.client.call_tool("thoughtbox_hub", {"operation": "thought"})
-        empty = await model.client.call_tool("thoughtbox_hub")
+        unnamed = [
+            await model.client.call_tool("thoughtbox_hub", each)
+            for each in (None, {"operation": ""}, {"operation": ["whoami"]})
+        ]
+        nested = await model.call("help", operation="Session")
 
     assert everything["operations"]["whoami"] == OPERATIONS["whoami"].help
     assert "shortened" not in everything
@@ -83,7 +87,8 @@ async def test_help_needs_no_identity_and_mistakes_point_the_way(server):
     assert "register" in early["error"]
     assert "hello" not in early["error"]
     assert "thoughtbox_gateway" in astray.content[0].text
-    assert empty.is_error
+    assert all(each.is_error and "names no operation" in each.content[0].text for each in unnamed)
+    assert "resume" in nested["operations"]
 
 
 def test_a_server_starts_without_importing_the_sdk():

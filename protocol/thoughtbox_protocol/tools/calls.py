@@ -73,9 +73,9 @@ class _Call:
 
     async def _carry_out(self) -> Answer:
         name = self._frame.get("operation")
-        if not isinstance(name, str) or loosely(name) == "help":
-            if name is None:
-                raise InvalidArgs("The call names no operation.", "Pass {operation, args}; help lists them.")
+        if not (isinstance(name, str) and name):
+            raise InvalidArgs("The call names no operation.", "Pass {operation, args}; help lists them.")
+        if loosely(name) == "help":
             return Answer(help_on(self._tool, self._given().get("operation")), {})
         if loosely(name) != "session" and (found := find_offered(name)).tool != self._tool:
             raise UnknownOperation(

@@ -23,9 +23,9 @@ _PAGING = "Pass a result's nextCursor as cursor to read on."
 
 
 def help_on(tool: Tool, name: object) -> dict[str, Any]:
-    if not name or name == "help":
+    if not name or loosely(str(name)) == "help":
         return {"operations": {each.name: each.help for each in offered_by(tool)}, "note": _EVERY_CALL}
-    if name == "session":
+    if loosely(str(name)) == "session":
         nested = {
             key.removeprefix("session_"): each.help for key, each in OFFERED.items() if "session_" in key
         }
