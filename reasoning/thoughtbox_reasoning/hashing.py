@@ -11,8 +11,8 @@ from .thoughts import MAIN, Thought, as_thought
 
 GENESIS_HASH = "0" * 64
 
-# For ASCII keys, strings and integers below 2**53 these settings give exactly RFC 8785.
-_canonical_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
+# With the names in order, and for integers below 2**53, this gives exactly RFC 8785.
+_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def compute_hash(
@@ -23,16 +23,13 @@ def compute_hash(
     merged_hash: str | None = None,
 ) -> str:
     """The hex SHA-256 that binds a thought's text to its number, its author and all that precedes it."""
-    content = {
-        "agentId": agent_id,
-        "parentHash": parent_hash,
-        "thought": thought,
-        "thoughtNumber": thought_number,
-    }
-    if merged_hash is not None:
-        content["mergedHash"] = merged_hash
+    merged = "" if merged_hash is None else f'"mergedHash":{_json(merged_hash)},'
+    content = (
+        f'{{"agentId":{_json(agent_id)},{merged}"parentHash":{_json(parent_hash)},'
+        f'"thought":{_json(thought)},"thoughtNumber":{thought_number}}}'
+    )
     # A record damaged into holding a lone surrogate should fail verification, not crash it.
-    return hashlib.sha256(_canonical_json(content).encode(errors="surrogatepass")).hexdigest()
+    return hashlib.sha256(content.encode(errors="surrogatepass")).hexdigest()
 
 
 @dataclass(frozen=True, slots=True)

@@ -150,7 +150,7 @@ def _fork_of_new_branch(state: State, call: Call, args: AddThought) -> Step | No
     if number == 0:
         return None
     # With no parent named, the number is on the main chain, or else on the chain the caller last wrote to.
-    latest = state.thoughts.latest_of.get(None if call.actor.is_guest else call.actor.principal)
+    latest = state.thoughts.latest_of(None if call.actor.is_guest else call.actor.principal)
     guesses = [main, state.thoughts.chains[latest[-1].chain] if latest else main]
     for parent in [find_chain(state, args.branch_from_branch)] if args.branch_from_branch else guesses:
         if number in parent.by_number:

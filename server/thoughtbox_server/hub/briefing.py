@@ -70,7 +70,7 @@ def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
         ]
         return briefing
 
-    seqs = [*(step.seq for step in state.thoughts.latest_of.get(me, ())), *state.channels.latest_from_people]
+    seqs = [*(step.seq for step in state.thoughts.latest_of(me)), *state.channels.latest_from_people]
     return Fetch(sorted(seqs, reverse=True), build)
 
 

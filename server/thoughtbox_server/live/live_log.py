@@ -12,6 +12,7 @@ from thoughtbox_server import metrics
 from thoughtbox_server.live.batch import Batch
 from thoughtbox_server.live.jobs import Job, Spoiled, decide, internal_error, shutting_down
 from thoughtbox_server.live.replica import Replica
+from thoughtbox_server.live.skipping import save_snapshots
 from thoughtbox_server.log.ports import START, Commit, Logs, StaleHead, Turn
 from thoughtbox_server.lookups import Lookups
 from thoughtbox_server.presence import Presence
@@ -105,6 +106,8 @@ class LiveLog:
                     replica.is_in_doubt = False
                     await self._take_turn()
                     self._listen()
+                if replica.state and replica.state.unsaved:
+                    await save_snapshots(self._logs, replica.state)
                 lost_races = 0
             except Spoiled as spoiled:
                 self._queue.remove(spoiled.job)

@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from thoughtbox_protocol.errors import HistoryChanged
 from thoughtbox_protocol.limits import KIB
 from thoughtbox_server.live.jobs import shutting_down
-from thoughtbox_server.live.replay import pages, replay
+from thoughtbox_server.live.replay import read_page, replay
+from thoughtbox_server.live.skipping import save_snapshots, skip_ahead
 from thoughtbox_server.log.ports import Commit, Entry, Logs, Position, StaleHead
 from thoughtbox_server.state import State
+from thoughtbox_server.state.snapshots import SNAPSHOT_EVENTS
 from thoughtbox_server.streams.feed import Feed
 
 MAX_HEARD_BYTES = 8 * 1024 * KIB
@@ -85,14 +87,21 @@ class Replica:
         return state
 
     async def _read_on(self, state: State, head: Position) -> bool:
-        start = state.position
-        try:
-            async for page in pages(self._logs, state.log_id, start.seq, head.seq, within=start):
+        while (start := state.position).seq < head.seq:
+            # A state that is in use has readers, who are due every event.
+            if state is self.state or not await skip_ahead(self._logs, state, head):
+                to_next_snapshot = SNAPSHOT_EVENTS - start.seq % SNAPSHOT_EVENTS
+                try:
+                    page = await read_page(
+                        self._logs, state.log_id, start.seq, head.seq, to_next_snapshot, start
+                    )
+                except HistoryChanged:
+                    return False
                 self._apply(state, page)
-                if self.is_stopping and state.position.seq < head.seq:
-                    raise shutting_down()
-        except HistoryChanged:
-            return False
+                if state.unsaved:
+                    await save_snapshots(self._logs, state)
+            if self.is_stopping and state.position.seq < head.seq:
+                raise shutting_down()
         return state.position == head
 
     def _apply(self, state: State, entries: Sequence[Entry]) -> None:

@@ -10,6 +10,7 @@ from thoughtbox_server.log.ports import Entry
 
 MISSING = "is missing"
 UNREADABLE = "cannot be read"
+MISFIT = "does not fit the events before it"
 
 
 class Damaged(Internal):

@@ -129,7 +129,13 @@ class Logs(Protocol):
         """The entries at `seqs`, in that order, up to the first that is missing or, the first aside, won't fit."""
 
     async def delete(self, log_id: str) -> None:
-        """Erase a log and its receipts. It is then as if never written to."""
+        """Erase a log, its receipts and its snapshots. It is then as if never written to."""
+
+    async def keep_snapshot(self, log_id: str, reaches: Position, snapshot: bytes) -> None:
+        """Store it, in place of any other at that seq, if the log holds that position. A backup leaves it out."""
+
+    async def snapshots(self, log_id: str, seqs: Sequence[int]) -> list[bytes]:
+        """The snapshots that reach `seqs`, in that order, up to the first that is missing."""
 
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]: ...
 

@@ -5,6 +5,7 @@ from collections import deque
 
 from thoughtbox_protocol.records import ChannelMessage
 from thoughtbox_server.clock import milliseconds
+from thoughtbox_server.state.columns import Columns
 
 LATEST_FROM_PEOPLE = 3
 
@@ -12,24 +13,22 @@ LATEST_FROM_PEOPLE = 3
 class Channel:
     __slots__ = ("seqs", "times_ms")
 
-    def __init__(self) -> None:
-        self.seqs = array("q")
-        self.times_ms = array("q")
+    def __init__(self, columns: Columns, problem_id: str | None) -> None:
+        self.seqs: array[int] = columns[f"q seqs of channel {problem_id!r}"]
+        self.times_ms: array[int] = columns[f"q times of channel {problem_id!r}"]
 
 
 class Channels:
     """The workspace's own channel is the one with no problem id."""
 
-    def __init__(self) -> None:
-        self._channels: dict[str | None, Channel] = {}
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
         self.latest_from_people: deque[int] = deque(maxlen=LATEST_FROM_PEOPLE)
 
     def __getitem__(self, problem_id: str | None) -> Channel:
-        return self._channels.get(problem_id) or Channel()
+        return Channel(self._columns, problem_id)
 
-    def add(self, message: ChannelMessage, seq: int, *, from_person: bool) -> None:
-        if from_person:
-            self.latest_from_people.append(seq)
-        channel = self._channels[message.problem_id] = self[message.problem_id]
+    def record(self, message: ChannelMessage, seq: int) -> None:
+        channel, posted_ms = self[message.problem_id], milliseconds(message.timestamp)
         channel.seqs.append(seq)
-        channel.times_ms.append(milliseconds(message.timestamp))
+        channel.times_ms.append(posted_ms)

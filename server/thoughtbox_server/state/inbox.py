@@ -46,6 +46,12 @@ class Inbox:
     def admit(self, member_id: str, seq: int) -> None:
         self._joined_at[member_id] = seq
 
+    def knows_author(self, event: Event) -> bool:
+        return (
+            not (event.agent_id and event.on_behalf_of)
+            or self._parents.get(event.agent_id) == event.on_behalf_of
+        )
+
     def note_author(self, event: Event) -> None:
         if event.agent_id and event.on_behalf_of:
             self._parents[event.agent_id] = event.on_behalf_of

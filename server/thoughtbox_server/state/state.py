@@ -7,10 +7,12 @@ from thoughtbox_server.log.ports import START, Position
 from thoughtbox_server.state.catalog import Catalog
 from thoughtbox_server.state.channels import Channels
 from thoughtbox_server.state.claims import ClaimEvent, Claims
+from thoughtbox_server.state.columns import Columns
 from thoughtbox_server.state.inbox import Inbox
 from thoughtbox_server.state.members import Members
 from thoughtbox_server.state.problems import Problems
 from thoughtbox_server.state.proposals import Proposals
+from thoughtbox_server.state.snapshots import SNAPSHOT_EVENTS, Snapshot
 from thoughtbox_server.state.thoughts import Thoughts
 
 ProblemEvent = (
@@ -32,22 +34,46 @@ class State:
         self.is_archived = False
         self.size_bytes = 0
         self.members = Members()
-        self.thoughts = Thoughts()
+        self._columns = Columns()
+        self.thoughts = Thoughts(self._columns)
         self.claims = Claims()
         self.problems = Problems()
-        self.channels = Channels()
+        self.channels = Channels(self._columns)
         self.proposals = Proposals()
         self.markers: Catalog[ConsensusMarker] = Catalog("consensus marker", "list_consensus")
         self.inbox = Inbox()
+        self.unsaved: list[Snapshot] = []
         self._claimants: dict[str, str | None] = {}
+        self._last_snapshot_at = START
+        self._landmarks: list[int] = []
 
     def apply(self, event: events.Event) -> None:
         self.position = Position(event.seq, event.mark)
-        self.created_at, self.updated_at = self.created_at or event.at, event.at
+        self.updated_at = event.at
+        if not self._is_routine(event):
+            self._landmarks.append(event.seq)
+            self.shape(event)
+        if isinstance(event, events.ThoughtAdded):
+            self.thoughts.record(event.data, event.seq, event.principal)
+        elif isinstance(event, events.MessagePosted):
+            self.channels.record(event.data, event.seq)
+        if event.seq % SNAPSHOT_EVENTS == 0:
+            self._make_snapshot()
+
+    def skip_to(self, snapshot: Snapshot) -> None:
+        """Take in a snapshot that follows this state. Its landmarks must then be given to `shape`."""
+        self._columns.grow(snapshot.growth)
+        self.position = self._last_snapshot_at = snapshot.reaches
+        self.updated_at, self.size_bytes = snapshot.updated_at, snapshot.size_bytes
+        self.thoughts.total_chars, self.thoughts.is_complete = snapshot.total_chars, snapshot.is_complete
+
+    def shape(self, event: events.Event) -> None:
+        """Apply what a landmark changes outside the columns, which may by now hold later events too."""
+        self.created_at = self.created_at or event.at
         self.inbox.note_author(event)
         match event:
             case events.ThoughtAdded(data=thought):
-                self.thoughts.add(thought, event.seq, event.principal)
+                self.thoughts.shape(thought, event.principal)
                 self.claims.add(event, self.members.handle_of(event.agent_id))
             case events.MessagePosted():
                 self._post_message(event)
@@ -90,6 +116,32 @@ class State:
             case _:
                 raise NotImplementedError(event.type)
 
+    def _is_routine(self, event: events.Event) -> bool:
+        """Most thoughts, and messages for nobody in particular, only add a row. Any other event is a landmark."""
+        if isinstance(event, events.ThoughtAdded):
+            is_plain = self.thoughts.is_routine(event.data, event.principal)
+        elif isinstance(event, events.MessagePosted):
+            is_plain = not (
+                event.admin or event.data.mentions_all or event.data.mentions or event.data.problem_id
+            )
+        else:
+            return False
+        return is_plain and not event.data.claims and self.inbox.knows_author(event)
+
+    def _make_snapshot(self) -> None:
+        snapshot = Snapshot(
+            after=self._last_snapshot_at,
+            reaches=self.position,
+            landmarks=self._landmarks,
+            growth=self._columns.take_growth(),
+            updated_at=self.updated_at,
+            size_bytes=self.size_bytes,
+            total_chars=self.thoughts.total_chars,
+            is_complete=self.thoughts.is_complete,
+        )
+        self.unsaved.append(snapshot)
+        self._last_snapshot_at, self._landmarks = self.position, []
+
     def _create_workspace(self, event: events.WorkspaceCreated) -> None:
         workspace = self.workspace = event.data
         self.session = self.session or events.SessionStart(
@@ -104,7 +156,8 @@ class State:
 
     def _post_message(self, event: events.MessagePosted) -> None:
         message = event.data
-        self.channels.add(message, event.seq, from_person=event.admin)
+        if event.admin:
+            self.channels.latest_from_people.append(event.seq)
         self.claims.add(event, self.members.handle_of(event.agent_id))
         if event.admin or message.mentions_all:
             self.inbox.tell_everyone(event, "person" if event.admin else "mention")

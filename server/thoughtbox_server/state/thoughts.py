@@ -1,34 +1,18 @@
-"""The shape of a session's thoughts: a small record for each, whose text stays in the log."""
+"""The shape of a session's thoughts: its chains, and which thought follows or revises which."""
 
-import bisect
-import sys
-from collections import deque
-
-from msgspec import Struct
+from array import array
+from collections.abc import Sequence
 
 from thoughtbox_protocol.operations.sessions import DecisionPoint
 from thoughtbox_protocol.records import Problem, Thought
 from thoughtbox_reasoning import GENESIS_HASH
+from thoughtbox_server.state.columns import Columns, Mapped
+from thoughtbox_server.state.steps import PREFIX_BYTES, ByNumber, Steps
+from thoughtbox_server.state.steps import Step as Step
 
 MAIN = "main"
-MIN_HASH_DIGITS = 8
+MIN_HASH_DIGITS = 2 * PREFIX_BYTES
 LATEST_PER_AGENT = 3
-
-
-class Step(Struct, gc=False):
-    """`place` is its index on its chain. `same_prefix` is an earlier step whose hash begins alike."""
-
-    seq: int
-    chain: str
-    place: int
-    number: int
-    digest: bytes
-    principal: str | None
-    same_prefix: "Step | None"
-
-    @property
-    def hash(self) -> str:
-        return self.digest.hex()
 
 
 class Chain:
@@ -39,9 +23,24 @@ class Chain:
         self.fork = fork
         self.creator = creator
         self.problem_id: str | None = None
-        self.steps: list[Step] = []
-        self.by_number: dict[int, Step] = {}
-        self.sorted_numbers: list[int] = []
+        self.has_begun = False
+        # Until it is enrolled, it is only a chain that a rule has in mind.
+        self._keep_in(Steps(unshared := Columns()), unshared)
+
+    def enrol(self, steps: Steps, columns: Columns) -> None:
+        self._keep_in(steps, columns)
+        steps.chains.append((self.name, self._rows))
+
+    def _keep_in(self, steps: Steps, columns: Columns) -> None:
+        self.number = len(steps.chains)
+        self._all = steps
+        self._rows = columns[f"I rows of chain {self.number}"]
+        self.steps: Sequence[Step] = Mapped(steps.__getitem__, self._rows)
+        self.by_number = ByNumber(steps, self._rows, columns[f"I strays of chain {self.number}"])
+
+    @property
+    def sorted_numbers(self) -> Sequence[int]:
+        return self.by_number.numbers
 
     @property
     def fork_number(self) -> int:
@@ -54,68 +53,87 @@ class Chain:
     @property
     def head(self) -> Step | None:
         """What the next thought here builds on."""
-        return self.steps[-1] if self.steps else self.fork
+        return self.steps[-1] if self._rows else self.fork
 
     @property
     def head_hash(self) -> str:
-        return self.head.hash if self.head else GENESIS_HASH
+        if self._rows:
+            return self._all.hash_of(self._rows[-1])
+        return self.fork.hash if self.fork else GENESIS_HASH
 
     @property
     def next_number(self) -> int:
-        return (self.sorted_numbers[-1] if self.steps else self.fork_number) + 1
+        return (self.by_number.highest or self.fork_number) + 1
 
 
 class Thoughts:
     """`chains` holds a problem's branch from its claim on; `branches` only those that have a thought."""
 
-    def __init__(self) -> None:
-        self.main = Chain(MAIN)
-        self.chains = {MAIN: self.main}
-        self.in_order: list[Step] = []
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+        self._steps = Steps(columns)
+        self._authors: dict[str | None, tuple[int, array[int]]] = {}
+        self.chains: dict[str, Chain] = {}
+        self.main = self._enrol(Chain(MAIN))
         self.branches: list[Chain] = []
         self.revisions: list[tuple[int, int]] = []
         self.decision_points: list[DecisionPoint] = []
-        self.latest_of: dict[str | None, deque[Step]] = {}
         self.total_chars = 0
         self.is_complete = False
-        self._by_prefix: dict[int, Step] = {}
 
-    def add(self, thought: Thought, seq: int, principal: str | None) -> None:
-        principal = principal and sys.intern(principal)
+    @property
+    def in_order(self) -> Sequence[Step]:
+        return Mapped(self._steps.__getitem__, range(len(self._steps)))
+
+    def latest_of(self, principal: str | None) -> list[Step]:
+        _, rows = self._authors.get(principal, (0, ()))
+        return [self._steps[row] for row in rows[-LATEST_PER_AGENT:]]
+
+    def by_hash(self, digits: str) -> Step | None:
+        return self._steps.by_hash(digits)
+
+    def is_routine(self, thought: Thought, principal: str | None) -> bool:
+        """Whether `shape` would change nothing."""
+        chain = self.chains.get(thought.branch_id or MAIN)
+        return bool(chain and chain.has_begun and principal in self._authors and not thought.revises_thought)
+
+    def shape(self, thought: Thought, principal: str | None) -> None:
+        number, branch = thought.thought_number, thought.branch_id
         chain = self._chain(
-            thought.branch_id or MAIN, thought.branch_from_branch, thought.branch_from_thought, principal
+            branch or MAIN, thought.branch_from_branch, thought.branch_from_thought, principal
         )
-        prefix = int(thought.content_hash[:MIN_HASH_DIGITS], 16)
-        step = self._by_prefix[prefix] = Step(
-            seq=seq,
-            chain=chain.name,
-            place=len(chain.steps),
-            number=thought.thought_number,
-            digest=bytes.fromhex(thought.content_hash),
-            principal=principal,
-            same_prefix=self._by_prefix.get(prefix),
-        )
-        chain.steps.append(step)
-        chain.by_number[step.number] = step
-        bisect.insort(chain.sorted_numbers, step.number)
-        self.in_order.append(step)
-        self.latest_of.setdefault(principal, deque(maxlen=LATEST_PER_AGENT)).append(step)
-        self._count(thought, chain)
+        if principal not in self._authors:
+            author = len(self._authors)
+            self._authors[principal] = author, self._columns[f"I rows of author {author}"]
+            self._steps.authors.append(principal)
+        # The figures of an analysis are kept current, so that it need not read the session.
+        if branch and not chain.has_begun:
+            self.branches.append(chain)
+            self.decision_points.append(
+                DecisionPoint(
+                    thought_number=number, branch_id=branch, type="branch", reference=chain.fork_number
+                )
+            )
+        chain.has_begun = True
+        if revised := thought.revises_thought:
+            self.revisions.append((number, revised))
+            self.decision_points.append(
+                DecisionPoint(thought_number=number, branch_id=branch, type="revision", reference=revised)
+            )
+
+    def record(self, thought: Thought, seq: int, principal: str | None) -> None:
+        chain, row = self.chains[thought.branch_id or MAIN], len(self._steps)
+        author, authors_rows = self._authors[principal]
+        self._steps.append(seq, thought.thought_number, thought.content_hash, chain.number, author)
+        chain.by_number.append(row)
+        authors_rows.append(row)
+        self.total_chars += len(thought.thought)
+        self.is_complete = not thought.next_thought_needed
 
     def give_branch(self, problem: Problem) -> None:
         assert problem.branch_id is not None
         chain = self._chain(problem.branch_id, None, problem.branch_from_thought, problem.assigned_to)
         chain.problem_id = problem.id
-
-    def by_hash(self, digits: str) -> Step | None:
-        """The step whose hash begins with `digits`, unless two different hashes do."""
-        found: dict[bytes, Step] = {}
-        step = self._by_prefix.get(int(digits[:MIN_HASH_DIGITS], 16))
-        while step:
-            if step.hash.startswith(digits):
-                found[step.digest] = step
-            step = step.same_prefix
-        return next(iter(found.values())) if len(found) == 1 else None
 
     def lineage(self, chain: Chain) -> list[tuple[Chain, int]]:
         """All that a chain builds on and holds, oldest first, as chains each with how many of its steps count."""
@@ -125,29 +143,16 @@ class Thoughts:
             stretches.append((chain, fork.place + 1))
         return stretches[::-1]
 
-    def _count(self, thought: Thought, chain: Chain) -> None:
-        """Keep the figures of an analysis current, so that it need not read the session."""
-        self.total_chars += len(thought.thought)
-        self.is_complete = not thought.next_thought_needed
-        number, branch = thought.thought_number, thought.branch_id
-        if branch and len(chain.steps) == 1:
-            self.branches.append(chain)
-            self.decision_points.append(
-                DecisionPoint(
-                    thought_number=number, branch_id=branch, type="branch", reference=chain.fork_number
-                )
-            )
-        if revised := thought.revises_thought:
-            self.revisions.append((number, revised))
-            self.decision_points.append(
-                DecisionPoint(thought_number=number, branch_id=branch, type="revision", reference=revised)
-            )
-
     def _chain(self, name: str, parent: str | None, fork_number: int | None, creator: str | None) -> Chain:
         if name not in self.chains:
             fork = self.chains.get(parent or MAIN, self.main).by_number.get(fork_number or 0)
-            self.chains[name] = Chain(name, fork, creator)
+            self._enrol(Chain(name, fork, creator))
         return self.chains[name]
+
+    def _enrol(self, chain: Chain) -> Chain:
+        chain.enrol(self._steps, self._columns)
+        self.chains[chain.name] = chain
+        return chain
 
 
 def thought_ref(session_id: str, chain: str | None, number: int) -> str:

@@ -1,8 +1,8 @@
 """Everything that one connection is due: replies first, then each of its streams in turn."""
 
 import asyncio
-from collections import deque
-from collections.abc import Awaitable, Callable
+import logging
+from typing import Protocol
 
 from thoughtbox_protocol.codecs import Codec
 from thoughtbox_protocol.errors import ThoughtboxError, TooLarge, Unavailable
@@ -15,37 +15,51 @@ MAX_UNSENT_BYTES = 16 * 1024 * KIB
 MAX_STREAMS = 1000
 STORE_RETRY_S = 0.5
 
+logger = logging.getLogger(__name__)
+
+
+class Sink(Protocol):
+    def write_now(self, frame: bytes, /) -> bool:
+        """Write without waiting and return True, or return False if that cannot be done."""
+
+    async def send(self, frame: bytes) -> None:
+        """Raises ConnectionError once the reader has gone."""
+
+    async def abort(self) -> None:
+        """The outbox has failed. Left open, the connection would look alive and deliver nothing."""
+
 
 class Outbox:
-    """While there is nothing else to send, frames go straight to `write_now`, if the transport has one."""
+    """It has a task only while something waits to be sent. At other times frames go straight to `write_now`."""
 
-    def __init__(self, logs: Logs, codec: Codec, write_now: Callable[[bytes], bool] | None = None) -> None:
-        self._write_now = write_now
+    def __init__(self, logs: Logs, codec: Codec, sink: Sink) -> None:
+        self._sink = sink
         self._logs = logs
         self._codec = codec
-        self._frames: deque[bytes] = deque()
+        self._frames: list[bytes] = []
         self._unsent_bytes = 0
         self._streams: dict[str, Stream] = {}
         self._due: dict[Stream, None] = {}
-        # Set for as long as `deliver` has anything in hand, so that a direct write cannot overtake it.
-        self._stirred = asyncio.Event()
-        self._has_room = asyncio.Event()
-        self._has_room.set()
+        self._delivering: asyncio.Task[None] | None = None
+        self._has_room: asyncio.Event | None = None
         self._closed = False
-        self._is_ending = False
 
     def put(self, frame: bytes) -> None:
-        if self._closed or (self._write_now and not self._stirred.is_set() and self._write_now(frame)):
+        if self._closed or (not self._delivering and self._sink.write_now(frame)):
             return
         self._frames.append(frame)
         self._unsent_bytes += len(frame)
-        if self._unsent_bytes > MAX_UNSENT_BYTES:
-            self._has_room.clear()
-        self._stirred.set()
+        self._stir()
+
+    @property
+    def is_full(self) -> bool:
+        """A client that doesn't read its replies has to wait before it is heard again."""
+        return self._unsent_bytes > MAX_UNSENT_BYTES and not self._closed
 
     async def wait_for_room(self) -> None:
-        """A client that doesn't read its replies has to wait before it is heard again."""
-        await self._has_room.wait()
+        while self.is_full:
+            self._has_room = asyncio.Event()
+            await self._has_room.wait()
 
     def follows(self, log_id: str) -> bool:
         return log_id in self._streams and self._streams[log_id].last_seq is None
@@ -65,6 +79,7 @@ class Outbox:
             feed, self._logs, self._codec, position, right, self._on_wake
         )
         feed.readers.add(stream)
+        # Not written from here: the reply to the call that began the stream goes first.
         self._mark_due(stream)
 
     def unfollow(self, log_id: str) -> None:
@@ -76,52 +91,60 @@ class Outbox:
         for stream in [each for each in self._streams.values() if each.right.principal == principal]:
             self._end_stream(stream, reason)
 
-    async def deliver(self, send: Callable[[bytes], Awaitable[None]]) -> None:
-        """Send until `send` fails, this is cancelled, or the outbox has ended."""
-        try:
-            while True:
-                if self._frames:
-                    await send(self._take_frame())
-                elif self._is_ending:
-                    return
-                elif self._due:
-                    await self._serve_next_stream(send)
-                else:
-                    self._stirred.clear()
-                    await self._stirred.wait()
-        finally:
-            self.close()
-
-    def end(self) -> None:
+    async def end(self) -> None:
         """Send the replies that wait, and nothing else. A stream can be resumed, but a reply cannot."""
-        self._is_ending = True
-        self._stirred.set()
+        self._take_no_more()
+        if self._delivering:
+            await self._delivering
 
     def close(self) -> None:
+        self._take_no_more()
+        if self._delivering:
+            self._delivering.cancel()
+
+    def _take_no_more(self) -> None:
         self._closed = True
-        self._has_room.set()
+        if self._has_room:
+            self._has_room.set()
         for log_id in list(self._streams):
             self.unfollow(log_id)
 
-    def _take_frame(self) -> bytes:
-        frame = self._frames.popleft()
-        self._unsent_bytes -= len(frame)
-        if self._unsent_bytes <= MAX_UNSENT_BYTES:
-            self._has_room.set()
-        return frame
+    def _stir(self) -> None:
+        self._delivering = self._delivering or asyncio.create_task(self._deliver())
+
+    async def _deliver(self) -> None:
+        try:
+            while self._frames or self._due:
+                await (self._send_replies() if self._frames else self._serve_next_stream())
+        except ConnectionError:
+            self._take_no_more()
+        except Exception:
+            logger.exception("A connection's writer failed")
+            self._take_no_more()
+            await self._sink.abort()
+        self._delivering = None
+
+    async def _send_replies(self) -> None:
+        frames, self._frames = self._frames[::-1], []
+        while frames:
+            self._unsent_bytes -= len(frames[-1])
+            if self._has_room and not self.is_full:
+                self._has_room.set()
+            await self._sink.send(frames.pop())
 
     def _on_wake(self, stream: Stream) -> None:
-        if self._stirred.is_set() or not (self._write_now and stream.write_from_memory(self._write_now)):
+        # While the task has anything in hand, a direct write could overtake it.
+        if self._delivering or not stream.write_from_memory(self._sink.write_now):
             self._mark_due(stream)
 
     def _mark_due(self, stream: Stream) -> None:
         self._due[stream] = None
-        self._stirred.set()
+        self._stir()
 
     def _is_open(self, stream: Stream) -> bool:
         return self._streams.get(stream.feed.log_id) is stream
 
-    async def _serve_next_stream(self, send: Callable[[bytes], Awaitable[None]]) -> None:
+    async def _serve_next_stream(self) -> None:
         stream = next(iter(self._due))
         del self._due[stream]
         try:
@@ -135,7 +158,7 @@ class Outbox:
             # The stream may have been ended, or started again, while the store was read.
             if frame is not None and self._is_open(stream):
                 self._mark_due(stream)
-                await send(frame)
+                await self._sink.send(frame)
 
     def _end_stream(self, stream: Stream, reason: ThoughtboxError) -> None:
         self.unfollow(stream.feed.log_id)

@@ -20,6 +20,15 @@ class DirectWebSocket(WebSocketsSansIOProtocol):
         self.scope["extensions"][_EXTENSION] = {"write": self._write_if_ready}
         await super().run_asgi()
 
+    def send_receive_event_to_app(self) -> None:
+        """uvicorn pauses the socket at every message, and resumes it after. Here only a backlog pauses it."""
+        if self.read_paused or not self.queue.empty():
+            super().send_receive_event_to_app()
+            return
+        self.read_paused = True
+        super().send_receive_event_to_app()
+        self.read_paused = False
+
     def _write_if_ready(self, binary: bool, data: bytes) -> bool:
         if not self.writable.is_set() or self.conn.state is not State.OPEN or self.transport.is_closing():
             return False
@@ -27,10 +36,10 @@ class DirectWebSocket(WebSocketsSansIOProtocol):
         return True
 
 
-def direct_writer(scope: Scope, *, binary: bool) -> Callable[[bytes], bool] | None:
+def direct_writer(scope: Scope, *, binary: bool) -> Callable[[bytes], bool]:
     """A function that writes a frame at once and returns True, or returns False if the socket is not ready."""
     extension = scope.get("extensions", {}).get(_EXTENSION)
-    return extension and functools.partial(extension["write"], binary)
+    return functools.partial(extension["write"], binary) if extension else lambda _: False
 
 
 @functools.lru_cache(maxsize=4)

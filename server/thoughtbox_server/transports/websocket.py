@@ -1,8 +1,7 @@
-"""`/ws`: one task reads requests, and another writes whatever is due."""
+"""`/ws`: the connection's own task reads requests, and its outbox writes whatever is due."""
 
 import asyncio
 import contextlib
-import logging
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -21,8 +20,6 @@ from thoughtbox_server.transports.replies import http_reply, reply_frame, show_a
 POLICY_VIOLATION = 1008
 INTERNAL_ERROR = 1011
 SERVICE_RESTART = 1012
-
-logger = logging.getLogger(__name__)
 
 
 async def serve_websocket(node: Node, socket: WebSocket) -> None:
@@ -64,62 +61,82 @@ class _Connection:
         self._drain = node.drain
         self._socket = socket
         self._caller = caller
-        self._is_dispatching = False
         self._codec = codec
-        self._outbox = Outbox(node.stores.logs, codec, direct_writer(socket.scope, binary=codec.binary))
+        self._has_stopped_reading = False
+        self._idle_reader: asyncio.Task[None] | None = None
+        self.write_now = direct_writer(socket.scope, binary=codec.binary)
+        self._outbox = Outbox(node.stores.logs, codec, self)
         self._dispatcher = Dispatcher(node, caller, self._respond, self._outbox)
 
     async def serve(self) -> None:
-        reader, writer = asyncio.create_task(self._read()), asyncio.create_task(self._write())
-
-        def stop_reading() -> None:
-            if not self._is_dispatching:
-                reader.cancel()
-
+        greeting = None
+        if not self._caller.has_shown_credentials:
+            greeting = asyncio.get_running_loop().call_later(GREETING_TIMEOUT_S, self._stop_unless_greeted)
         try:
-            with self._drain.held(stop_reading):
-                if not self._caller.has_shown_credentials:
-                    await self._close_unless_greeted(reader)
-                await asyncio.wait([reader])
-                if not reader.cancelled():
-                    reader.result()
+            with self._drain.held(self._stop_reading):
+                while not self._has_stopped_reading and await self._take_request():
+                    pass
                 if self._drain.has_begun:
-                    await self._answer_everything()
-                    await writer
+                    self._dispatcher.close()
+                    await self._dispatcher.finish()
+                    await self._outbox.end()
                     await self._close(SERVICE_RESTART)
+                elif self._has_stopped_reading:
+                    await self._close(
+                        POLICY_VIOLATION, f"Call hello with a key or a token within {GREETING_TIMEOUT_S:g} s."
+                    )
         finally:
-            reader.cancel()
-            writer.cancel()
+            if greeting:
+                greeting.cancel()
             self._outbox.close()
             self._dispatcher.close()
 
-    async def _close_unless_greeted(self, reader: asyncio.Task[None]) -> None:
-        await asyncio.wait([reader], timeout=GREETING_TIMEOUT_S)
-        if not (reader.done() or self._caller.has_shown_credentials):
-            await self._close(
-                POLICY_VIOLATION, f"Call hello with a key or a token within {GREETING_TIMEOUT_S:g} s."
+    async def send(self, frame: bytes) -> None:
+        try:
+            await (
+                self._socket.send_bytes(frame)
+                if self._codec.binary
+                else self._socket.send_text(frame.decode())
             )
-            reader.cancel()
+        # uvicorn raises RuntimeError once it has itself closed the socket, over a ping or a large frame.
+        except (WebSocketDisconnect, RuntimeError) as error:
+            raise ConnectionError from error
 
-    async def _answer_everything(self) -> None:
-        self._dispatcher.close()
-        await self._dispatcher.finish()
-        self._outbox.end()
+    async def abort(self) -> None:
+        await self._close(INTERNAL_ERROR)
 
-    async def _read(self) -> None:
-        while not self._drain.has_begun:
-            await self._outbox.wait_for_room()
+    def _stop_unless_greeted(self) -> None:
+        if not self._caller.has_shown_credentials:
+            self._stop_reading()
+
+    def _stop_reading(self) -> None:
+        """At once if it is between requests, and otherwise after the one in hand."""
+        if self._idle_reader and not self._has_stopped_reading:
+            self._idle_reader.cancel()
+        self._has_stopped_reading = True
+
+    async def _take_request(self) -> bool:
+        """Returns False if there will be no more."""
+        task = self._idle_reader = asyncio.current_task()
+        try:
+            if self._outbox.is_full:
+                await self._outbox.wait_for_room()
             message = await self._socket.receive()
-            if message["type"] != "websocket.receive":
-                return
-            try:
-                frame = self._decode(message.get("bytes" if self._codec.binary else "text"))
-            except InvalidRequest as refusal:
-                self._respond(None, refusal)
-            else:
-                self._is_dispatching = True
-                await self._dispatcher.dispatch(frame)
-                self._is_dispatching = False
+        except asyncio.CancelledError:
+            if task and self._has_stopped_reading and not task.uncancel():
+                return False
+            raise
+        finally:
+            self._idle_reader = None
+        if message["type"] != "websocket.receive":
+            return False
+        try:
+            frame = self._decode(message.get("bytes" if self._codec.binary else "text"))
+        except InvalidRequest as refusal:
+            self._respond(None, refusal)
+        else:
+            await self._dispatcher.dispatch(frame)
+        return True
 
     def _decode(self, data: bytes | str | None) -> object:
         if data is None:
@@ -133,27 +150,6 @@ class _Connection:
     def _respond(self, reply_to: RequestId, outcome: Result | ThoughtboxError) -> None:
         self._outbox.put(reply_frame(self._codec, reply_to, outcome))
 
-    async def _write(self) -> None:
-        try:
-            await self._outbox.deliver(self._send)
-        except WebSocketDisconnect:
-            pass
-        except Exception:
-            # Left open, the connection would look alive and deliver nothing.
-            logger.exception("A connection's writer failed")
-            await self._close(INTERNAL_ERROR)
-
     async def _close(self, code: int, reason: str = "") -> None:
         with contextlib.suppress(WebSocketDisconnect, RuntimeError):
             await self._socket.close(code, reason)
-
-    async def _send(self, frame: bytes) -> None:
-        try:
-            await (
-                self._socket.send_bytes(frame)
-                if self._codec.binary
-                else self._socket.send_text(frame.decode())
-            )
-        except RuntimeError as error:
-            # How uvicorn reports a send after it has itself closed the socket, over a ping or a large frame.
-            raise WebSocketDisconnect from error

@@ -141,3 +141,35 @@ async def test_a_deleted_log_is_as_if_never_written(stores):
     assert await stores.logs.read("other", 0, 10, PLENTY) == entries(1, 2)
     await stores.logs.append("w", START, entries(1, 1, "m2"), {})
     assert await stores.logs.read("w", 0, 10, PLENTY) == entries(1, 1, "m2")
+
+
+async def test_a_snapshot_is_kept_only_for_a_position_that_stands_and_goes_with_its_log(stores):
+    logs = stores.logs
+    await logs.append("w", START, entries(1, 4), {})
+    for seq, mark, snapshot in [
+        (1, "m1", b"old"),
+        (1, "m1", b"\0\xff"),
+        (2, "m1", b"2"),
+        (3, "m2", b"3"),
+        (4, "m1", b"4"),
+    ]:
+        await logs.keep_snapshot("w", Position(seq, mark), snapshot)
+
+    assert await logs.snapshots("w", [1, 2, 3, 4]) == [b"\0\xff", b"2"]
+    await logs.delete("w")
+    await logs.keep_snapshot("w", Position(2, "m1"), b"late")
+    assert [await logs.snapshots("w", [seq]) for seq in (1, 2)] == [[], []]
+
+
+async def test_logs_that_commit_together_each_keep_their_own_newest_receipts(open_stores):
+    async with open_stores(max_keys=150) as stores:
+        keys = [f"k{number}" for number in range(200)]
+        await asyncio.gather(
+            *(
+                stores.logs.append(log_id, START, entries(1, 200), {each: receipt(log_id) for each in keys})
+                for log_id in "abc"
+            )
+        )
+        for log_id in "abc":
+            turn = await look(stores.logs, log_id, *keys)
+            assert (turn.head.seq, turn.receipts) == (200, dict.fromkeys(keys[50:], receipt(log_id)))

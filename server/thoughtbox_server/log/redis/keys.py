@@ -19,6 +19,7 @@ class LogKeys(NamedTuple):
     receipt_expiries: str
     line: str
     leases: str
+    snapshots: str
 
 
 @functools.lru_cache(maxsize=1024)

@@ -100,6 +100,13 @@ class RedisLogs:
     async def delete(self, log_id: str) -> None:
         await self._database.run("delete", of_log(log_id))
 
+    async def keep_snapshot(self, log_id: str, reaches: Position, snapshot: bytes) -> None:
+        await self._database.run("keep_snapshot", of_log(log_id), *reaches, snapshot)
+
+    async def snapshots(self, log_id: str, seqs: Sequence[int]) -> list[bytes]:
+        found = await self._database.call("HMGET", of_log(log_id).snapshots, *seqs) if seqs else []
+        return list(itertools.takewhile(bool, found))
+
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]:
         heads: dict[str, Position] = {}
         remaining = iter(log_ids)

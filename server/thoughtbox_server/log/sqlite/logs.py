@@ -1,5 +1,6 @@
 """The logs port on SQLite."""
 
+import itertools
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
@@ -77,11 +78,26 @@ class SqliteLogs:
 
     async def delete(self, log_id: str) -> None:
         def delete_rows(db: sqlite3.Connection) -> None:
-            db.execute("DELETE FROM events WHERE log_id = ?", (log_id,))
-            db.execute("DELETE FROM receipts WHERE log_id = ?", (log_id,))
+            for table in ("events", "receipts", "snapshots"):
+                db.execute(f"DELETE FROM {table} WHERE log_id = ?", (log_id,))
 
         await self._database.write(delete_rows)
         await self._database.empty_journal()
+
+    async def keep_snapshot(self, log_id: str, reaches: Position, snapshot: bytes) -> None:
+        statement = (
+            "INSERT OR REPLACE INTO snapshots SELECT log_id, seq, ? FROM events"
+            " WHERE log_id = ? AND seq = ? AND mark = ?"
+        )
+        await self._database.write(lambda db: db.execute(statement, (snapshot, log_id, *reaches)).close())
+
+    async def snapshots(self, log_id: str, seqs: Sequence[int]) -> list[bytes]:
+        def read_each(db: sqlite3.Connection) -> list[bytes]:
+            query = "SELECT CAST(body AS BLOB) FROM snapshots WHERE log_id = ? AND seq = ?"
+            rows = (db.execute(query, (log_id, seq)).fetchone() for seq in seqs)
+            return [body for (body,) in itertools.takewhile(bool, rows)]
+
+        return await self._database.read(read_each)
 
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]:
         return await self._database.read(lambda db: {each: _head(db, each) for each in log_ids})

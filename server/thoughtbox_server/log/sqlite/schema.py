@@ -55,6 +55,17 @@ COMMIT;
 """
 
 
+# Only a cache, so it is no part of the format: a store may lack it, and it may be dropped.
+_CREATE_SNAPSHOTS = """
+CREATE TABLE IF NOT EXISTS snapshots (
+    log_id TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (log_id, seq)
+)
+"""
+
+
 def prepare(connection: sqlite3.Connection, file: Path) -> None:
     """Create the tables in an empty file. A file that isn't ours, or is too new, is left untouched."""
     (application_id,) = connection.execute("PRAGMA application_id").fetchone()
@@ -73,6 +84,7 @@ def prepare(connection: sqlite3.Connection, file: Path) -> None:
     connection.execute("PRAGMA secure_delete = ON")
     if is_empty:
         connection.executescript(_CREATE)
+    connection.execute(_CREATE_SNAPSHOTS)
     # A killed server may have left a commit written but not synced. Sync it before anyone reads it.
     connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 

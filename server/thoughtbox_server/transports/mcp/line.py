@@ -11,7 +11,7 @@ import msgspec
 from starlette.requests import Request
 
 from thoughtbox_protocol.codecs import JSON
-from thoughtbox_protocol.errors import ThoughtboxError, Unauthenticated
+from thoughtbox_protocol.errors import ThoughtboxError, Unauthenticated, Unavailable
 from thoughtbox_protocol.operation import Operation, Result
 from thoughtbox_protocol.operations.streams import Subscribe
 from thoughtbox_protocol.tools.authors import registers
@@ -90,21 +90,20 @@ class HttpLine:
 
     @contextlib.asynccontextmanager
     async def follow(self, workspace_id: str) -> AsyncIterator[AsyncIterator[Fields]]:
-        outbox = Outbox(self._node.stores.logs, JSON)
-        frames: asyncio.Queue[bytes] = asyncio.Queue(1)
+        frames = _Frames(1)
+        outbox = Outbox(self._node.stores.logs, JSON, frames)
 
         async def end_with_the_waits() -> None:
             await self._waits_end.wait()
-            await frames.put(JSON.encode({"error": shutting_down().to_wire()}))
+            await frames.end_with(shutting_down())
 
-        tasks = [asyncio.create_task(each) for each in (outbox.deliver(frames.put), end_with_the_waits())]
+        ending = asyncio.create_task(end_with_the_waits())
         try:
             await self._dispatch(Subscribe(workspace_id), outbox)
             yield _events_in(frames)
         finally:
             outbox.close()
-            for task in tasks:
-                task.cancel()
+            ending.cancel()
 
     def end_waits(self) -> None:
         self._waits_end.set()
@@ -157,6 +156,22 @@ class HttpLine:
             for task in tasks:
                 task.cancel()
         await dispatcher.finish()
+
+
+class _Frames(asyncio.Queue[bytes]):
+    """Where an outbox delivers when there is no socket."""
+
+    def write_now(self, frame: bytes) -> bool:
+        return False
+
+    async def send(self, frame: bytes) -> None:
+        await self.put(frame)
+
+    async def abort(self) -> None:
+        await self.end_with(Unavailable("The stream failed.", "Follow it again."))
+
+    async def end_with(self, error: ThoughtboxError) -> None:
+        await self.put(JSON.encode({"error": error.to_wire()}))
 
 
 async def _events_in(frames: asyncio.Queue[bytes]) -> AsyncIterator[Fields]:

@@ -1,4 +1,4 @@
 #!lua flags=allow-oom
 -- include log.lua
 
-redis.call('UNLINK', events, receipts, receipt_expiries)
+redis.call('UNLINK', events, receipts, receipt_expiries, snapshots)

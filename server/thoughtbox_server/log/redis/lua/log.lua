@@ -1,7 +1,7 @@
 -- What the scripts on one log share. An entry is {seq, mark, body}.
 -- include clock.lua
 
-local events, receipts, receipt_expiries, line, leases = unpack(KEYS)
+local events, receipts, receipt_expiries, line, leases, snapshots = unpack(KEYS)
 
 local function id_of(seq)
   return whole(seq) .. '-0'

@@ -1,0 +1,5 @@
+#!lua
+-- ARGV: seq and mark of the position that it reaches, the snapshot.
+-- include log.lua
+
+if stands(ARGV[1], ARGV[2]) then redis.call('HSET', snapshots, ARGV[1], ARGV[3]) end
