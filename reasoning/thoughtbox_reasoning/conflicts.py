@@ -37,3 +37,5 @@ class Conflict:
     claim_count: int
     explanation: str
     resolution: str | None = None
+    score: float | None = None
+    model: str | None = None

@@ -1,7 +1,7 @@
 """The conflict engine behind `detect_conflicts` and the server. It is not part of the public API.
 
 `Book` holds what was recorded and depends on no rule. `Index` is a cache of what today's rules read in it.
-`Ledger` decides, by way of `drafting`, `contest`, `reckoning` and `support`.
+`Ledger` decides, by way of `drafting`, `contest`, `reckoning`, `support` and `advice`.
 """
 
 from .drafting import MAX_MARKERS, TooManyMarkers
@@ -17,6 +17,8 @@ from .records import (
     Joining,
     PremiseUndermined,
     Source,
+    Suspicion,
+    Utterance,
 )
 
 __all__ = [
@@ -32,5 +34,7 @@ __all__ = [
     "Ledger",
     "PremiseUndermined",
     "Source",
+    "Suspicion",
     "TooManyMarkers",
+    "Utterance",
 ]

@@ -50,6 +50,8 @@ class Book:
         self.blame: dict[Entry, set[Side]] = {}
         self.open_disputes: Groups[Dispute] = Groups()
         """By each principal and chain that has had a live claim in them."""
+        self.turnover: list[Side] = []
+        """A side, each time that it gains its first live claim or loses its last. Causes are left out."""
         self._tags: dict[Dispute, set[Hashable]] = {}
         self._voices: dict[Voice, Voice] = {}
         self._clock = count()
@@ -104,6 +106,7 @@ class Book:
             side.add(entry)
             if len(side.members) == 1:
                 self.index.enter(side)
+                self._note_turnover(side)
             for dispute in side.active:
                 dispute.standing[dispute.camps[side]] += len(side.members) == 1
                 if dispute.closing is None:
@@ -119,12 +122,17 @@ class Book:
             side.remove(entry)
             if not side.members:
                 self.index.leave(side)
+                self._note_turnover(side)
             for dispute in side.active:
                 if not side.members:
                     _decrement(dispute.standing, dispute.camps[side])
                 if dispute.closing is None:
                     _decrement(dispute.voices, entry.voice)
         self.citations.remove(entry)
+
+    def _note_turnover(self, side: Side) -> None:
+        if not side.is_cause:
+            self.turnover.append(side)
 
     def _set_status(self, entry: Entry, status: str) -> None:
         before, side = entry.status, entry.sides[0]

@@ -9,7 +9,7 @@ from .base import Core
 from .book import Book
 from .index import Index
 from .meaning import Meaning
-from .records import Claim, ConflictOpened
+from .records import ADVISORY, Claim, ConflictOpened
 from .sides import Dispute, Entry, Side
 
 _EXPLAINED_CHARS = 120
@@ -25,11 +25,15 @@ class Challenge(NamedTuple):
     sides: Sequence[Side]
     founders: Sequence[Entry]
     explanation: str
+    score: float | None = None
+    model: str | None = None
 
     def opening(self, conflict_id: str) -> ConflictOpened:
         ids = tuple(founder.claim.claim_id for founder in self.founders)
         on_cause = tuple(claim_id for claim_id, side in zip(ids, self.sides, strict=True) if side.is_cause)
-        return ConflictOpened(conflict_id, self.type, self.certainty, ids, self.explanation, on_cause)
+        return ConflictOpened(
+            conflict_id, self.type, self.certainty, ids, self.explanation, on_cause, self.score, self.model
+        )
 
 
 def denials(book: Book, entry: Entry, side: Side, meaning: Meaning) -> Iterator[Challenge]:
@@ -57,7 +61,7 @@ def clashes(
     for rivals, clash in index.clashes(meaning):
         by_topic.setdefault(clash.topic, {})[rivals] = clash.type, clash.explanation
     for topic, found in by_topic.items():
-        unmet = {rivals.spokesman: rivals for rivals in found if not _have_met(entry, rivals)}
+        unmet = {rivals.spokesman: rivals for rivals in found if not have_met(entry, rivals)}
         if not unmet:
             continue
         founders = sorted(unmet, key=lambda each: each.added_at)
@@ -85,7 +89,16 @@ def contradiction(core: Core, challenger: Side) -> Challenge:
     )
 
 
-def _have_met(entry: Entry, rivals: Side) -> bool:
+def suspected(rival: Entry, entry: Entry, score: float, model: str) -> Challenge:
+    explanation = (
+        f"{_quote(rival.claim)}, but {_quote(entry.claim)}; the model {model} reads these as a contradiction "
+        f"(score {score:.2f}). Dismiss the conflict if both can hold, or else {_WAY_OUT}"
+    )
+    sides = (rival.sides[0], entry.sides[0])
+    return Challenge("semantic", ADVISORY, sides, (rival, entry), explanation, round(score, 3), model)
+
+
+def have_met(entry: Entry, rivals: Side) -> bool:
     """Two claims make one conflict, even if both their points and their causes differ."""
     if entry in rivals.members:
         return True
@@ -95,7 +108,7 @@ def _have_met(entry: Entry, rivals: Side) -> bool:
 
 
 def _is_on(index: Index, dispute: Dispute, topic: str) -> bool:
-    return not dispute.is_formal and index.topic_of(dispute) == topic
+    return dispute.opening.certainty == "likely" and index.topic_of(dispute) == topic
 
 
 def _quote(claim: Claim) -> str:

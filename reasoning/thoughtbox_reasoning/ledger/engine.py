@@ -5,6 +5,7 @@ from itertools import islice
 
 from ..claims import Statement, read_statements, statements_in
 from ..conflicts import Conflict
+from .advice import advise
 from .drafting import MAX_MARKERS, Drafter, Meanings, TooManyMarkers, meanings_of
 from .meaning import Reader
 from .queries import Queries
@@ -23,8 +24,9 @@ from .records import (
     Findings,
     NewId,
     Source,
+    Suspicion,
 )
-from .rehearsal import rehearse
+from .rehearsal import Trial, rehearse
 from .sides import Entry, Side
 
 Judgement = Generator[Change, None, Findings]
@@ -145,11 +147,18 @@ class Ledger(Queries):
         yield ConflictClosed(conflict_id, reason, DISMISSED)
         return NOTHING_FOUND
 
+    def advise(self, suspicions: Iterable[Suspicion], model: str, new_id: NewId) -> Judgement:
+        """Open an advisory conflict for each of a model's suspicions that still stands. No claim moves."""
+        yield from advise(self._book, suspicions, model, new_id)
+        return NOTHING_FOUND
+
     def check(self, text: str, scope: str | None = None) -> tuple[list[Conflict], bool]:
         """The conflicts that a text would open or join, and whether all of it could be checked."""
-        return rehearse(
-            self._book, _within_limit(statements_in(text)), Source("", agent_name="this claim", scope=scope)
-        )
+        return rehearse(self._book, _within_limit(statements_in(text)), _unwritten(scope))
+
+    def trial(self, text: str, scope: str | None = None) -> Trial:
+        """A text that is not to be recorded, made ready for a model."""
+        return Trial(self._book, _within_limit(statements_in(text)), _unwritten(scope))
 
     def _stands_alone(self, entry: Entry) -> bool:
         """Most claims are new, and nothing on record bears on them."""
@@ -202,6 +211,10 @@ class Ledger(Queries):
                 else:
                     yield from reckoning.move(entry, LIVE, "what it rests on was true at the time")
         yield from self._drop_idle_premises(reckoning, entries)
+
+
+def _unwritten(scope: str | None) -> Source:
+    return Source("", agent_name="this claim", scope=scope)
 
 
 def _within_limit(statements: Iterable[Statement]) -> list[Statement]:

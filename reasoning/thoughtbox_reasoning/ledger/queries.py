@@ -8,8 +8,9 @@ from itertools import islice
 from ..claims import Target
 from ..conflicts import MAX_LISTED_CHARS, MAX_LISTED_FOUNDERS, MAX_QUOTED_CHARS, Conflict, InvolvedClaim
 from ..text import clip
+from .advice import utterance_of
 from .book import LISTED_PER_SIDE, Book
-from .records import LIVE, OPEN, OUTDATED, UNDERMINED, Claim, ConflictClosed, ConflictOpened
+from .records import LIVE, OPEN, OUTDATED, UNDERMINED, Claim, ConflictClosed, ConflictOpened, Utterance
 from .sides import Dispute, Entry, Side
 from .support import resting_on
 
@@ -83,6 +84,20 @@ class Queries:
         live = (side for entry in entries if entry.status == LIVE for side in entry.sides)
         in_conflict = any(dispute.is_certain for side in live for dispute in side.open_disputes)
         return in_conflict or any(entry.status == UNDERMINED for entry in entries)
+
+    @property
+    def turnover_count(self) -> int:
+        """How often a side has come or gone. A reader that follows the turnover knows which are live."""
+        return len(self._book.turnover)
+
+    def turnover_key(self, count: int) -> str:
+        """The key of the side that took the turnover to `count`, or nothing. It tells two histories apart."""
+        turnover = self._book.turnover
+        return turnover[count - 1].first_id if 0 < count <= len(turnover) else ""
+
+    def turnover(self, start: int, stop: int) -> list[Utterance]:
+        """The sides that came or went, as they stand now."""
+        return list(map(utterance_of, self._book.turnover[start:stop]))
 
     def has_conflict(self, conflict_id: str) -> bool:
         return conflict_id in self._book.disputes
@@ -189,6 +204,8 @@ def describe(dispute: Dispute, others: Iterable[Entry] | None = None) -> Conflic
         claim_count=dispute.claim_count,
         explanation=opening.explanation,
         resolution=closing.resolution if closing else None,
+        score=opening.score,
+        model=opening.model,
     )
 
 

@@ -204,7 +204,8 @@ def _speaker(side: Side, preferred: Entry | None) -> Entry:
 def _beside_its_author(refutation: Entry, side: Side, disputed: Side) -> Joining | None:
     """A refutation adds no conflict if its author already opposes the claim that it points at."""
     for dispute in disputed.open_disputes:
-        if refutation.voice in dispute.voices and dispute.opening.type != "logic":
+        # Joined to a model's advice, a refutation would block nothing.
+        if refutation.voice in dispute.voices and dispute.opening.type not in ("logic", "semantic"):
             for other, camp in dispute.camps.items():
                 if refutation.voice in other.by_voice and camp != dispute.camps[disputed]:
                     return Joining(dispute.opening.conflict_id, camp, side.is_cause)

@@ -6,6 +6,7 @@ None is ever changed; those made for every claim are not frozen only because tha
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..claims import Kind
 from ..conflicts import Conflict
@@ -20,6 +21,8 @@ UNDERMINED = "undermined"
 OPEN = "open"
 RESOLVED = "resolved"
 DISMISSED = "dismissed"
+
+ADVISORY = "advisory"
 
 NewId = Callable[[], str]
 
@@ -83,6 +86,8 @@ class ConflictOpened:
     claim_ids: tuple[str, ...]
     explanation: str
     on_cause: tuple[str, ...] = ()
+    score: float | None = None
+    model: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,3 +144,25 @@ class Findings:
 
 
 NOTHING_FOUND = Findings()
+
+
+class Utterance(NamedTuple):
+    """A side in words, for a model to read. With no `text`, it has fallen or is not for a model.
+
+    `key` is the id of the side's first claim, and `met` holds the keys of those that it is in a conflict with.
+    """
+
+    key: str
+    text: str = ""
+    cause: str | None = None
+    scope: str | None = None
+    ref: str = ""
+    met: tuple[str, ...] = ()
+
+
+class Suspicion(NamedTuple):
+    """A model takes the sides with these keys to contradict each other."""
+
+    rival: str
+    challenger: str
+    score: float

@@ -3,16 +3,18 @@
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from ..claims import Statement
 from ..conflicts import Conflict
 from ..logic import Budget, OverBudget
 from . import base, contest
+from .advice import MAX_MET, in_words, live_side
 from .book import Book, found
 from .drafting import Drafter
 from .meaning import Meaning
 from .queries import describe
-from .records import Source
+from .records import Source, Suspicion, Utterance
 from .sides import Dispute, Entry, Side, voice_of
 
 MAX_CONFLICTS = 100
@@ -26,12 +28,8 @@ def rehearse(book: Book, statements: Iterable[Statement], source: Source) -> tup
     disputes: dict[Dispute, None] = {}
     complete = True
     for statement in statements:
-        claim = drafter.draft(statement)
-        meanings = zip((False, True), drafter.meanings[_NO_ID], strict=True)
-        sides = {Side(_NO_ID, is_cause): meaning for is_cause, meaning in meanings if meaning}
-        entry = Entry(claim, tuple(sides), voice_of(source), place=-1, added_at=sys.maxsize)
+        entry, sides = _unrecorded(drafter, statement)
         for side, meaning in sides.items():
-            side.add(entry)
             try:
                 for dispute in _met_by(book, entry, side, meaning, budget):
                     disputes[dispute] = None
@@ -39,6 +37,50 @@ def rehearse(book: Book, statements: Iterable[Statement], source: Source) -> tup
                 complete = False
     conflicts = map(describe, list(disputes)[:MAX_CONFLICTS])
     return [each if each.conflict_id else replace(each, status="possible") for each in conflicts], complete
+
+
+class Trial:
+    """Statements to put to a model, keyed by their numbers. One that repeats a live claim was judged as that."""
+
+    def __init__(self, book: Book, statements: Iterable[Statement], source: Source) -> None:
+        self.utterances: list[Utterance] = []
+        self._entries: dict[str, Entry] = {}
+        self._book = book
+        drafter = Drafter(book, source, lambda: _NO_ID)
+        for key, statement in enumerate(statements):
+            entry, sides = _unrecorded(drafter, statement)
+            if sides and not live_side(book, entry.claim.restates or _NO_ID):
+                met = islice(self._met(entry, sides), MAX_MET)
+                self.utterances.append(in_words(str(key), entry.claim, (side.first_id for side in met)))
+                self._entries[str(key)] = entry
+
+    def conflicts(self, suspicions: Iterable[Suspicion], model: str) -> Iterator[Conflict]:
+        for each in suspicions:
+            if each.challenger in self._entries and (rivals := live_side(self._book, each.rival)):
+                challenge = contest.suspected(
+                    rivals.spokesman, self._entries[each.challenger], each.score, model
+                )
+                dispute = found(challenge.opening(_NO_ID), challenge.founders, challenge.sides)
+                yield replace(describe(dispute), status="possible")
+
+    def _met(self, entry: Entry, sides: dict[Side, Meaning]) -> Iterator[Side]:
+        """The sides that the rules set against it, or that it was dismissed with."""
+        index = self._book.index
+        for meaning in sides.values():
+            rivals = [*index.taking(meaning.stance.opposite()), *(each for each, _ in index.clashes(meaning))]
+            yield from (each.spokesman.sides[0] for each in rivals)
+        if earlier := self._book.entries.get(entry.claim.restates or _NO_ID):
+            yield from (side for dispute in earlier.sides[0].active for side in dispute.camps)
+
+
+def _unrecorded(drafter: Drafter, statement: Statement) -> tuple[Entry, dict[Side, Meaning]]:
+    claim = drafter.draft(statement)
+    meanings = zip((False, True), drafter.meanings[_NO_ID], strict=True)
+    sides = {Side(_NO_ID, is_cause): meaning for is_cause, meaning in meanings if meaning}
+    entry = Entry(claim, tuple(sides), voice_of(claim.source), place=-1, added_at=sys.maxsize)
+    for side in sides:
+        side.add(entry)
+    return entry, sides
 
 
 def _met_by(book: Book, entry: Entry, side: Side, meaning: Meaning, budget: Budget) -> Iterator[Dispute]:

@@ -25,7 +25,7 @@ def read(text: str, negated: bool = False, reason: str = "") -> Proposition:
     `reason` is what followed "because". It never changes the key either.
     """
     wording = f"¬({text})" if negated else text
-    words = _words(text)
+    words = words_of(text)
     if len(words) < 2:
         return Proposition(
             _opaque_key(text), not negated, not text.rstrip().endswith(("?", "？")), (), wording
@@ -42,7 +42,7 @@ def read(text: str, negated: bool = False, reason: str = "") -> Proposition:
         if denied:
             clause.deny()
         positions = rules.positions(clause) if asserted else []
-        if reason and asserted and (cause := rules.explained_by(clause, _words(reason))):
+        if reason and asserted and (cause := rules.explained_by(clause, words_of(reason))):
             positions.append(cause)
             wording = f"{text} because {reason}"
         key = clause.key or _opaque_key(text)
@@ -54,7 +54,7 @@ def read(text: str, negated: bool = False, reason: str = "") -> Proposition:
     return Proposition(key, not denied, asserted, tuple(positions[:MAX_POSITIONS]), wording)
 
 
-def _words(text: str) -> Words:
+def words_of(text: str) -> Words:
     if len(text) > MAX_PROSE_CHARS or not _LATIN.search(text):
         return []
     return fold_numbers(split(text if text.isascii() else unicodedata.normalize("NFC", text)))

@@ -1,0 +1,44 @@
+"""What a model is told of the ledger, and which of its suspicions become conflicts."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from ..prose.reading import MAX_PROSE_CHARS
+from . import contest
+from .book import Book
+from .records import Claim, ConflictOpened, NewId, Suspicion, Utterance
+from .sides import Side
+
+MAX_MET = 16
+
+
+def utterance_of(side: Side) -> Utterance:
+    if not side.members:
+        return Utterance(side.first_id)
+    disputes = (dispute for each in side.spokesman.sides for dispute in each.active)
+    met = (other.first_id for dispute in disputes for other in dispute.camps)
+    return in_words(side.first_id, side.spokesman.claim, islice(met, MAX_MET))
+
+
+def in_words(key: str, claim: Claim, met: Iterable[str]) -> Utterance:
+    cause = claim.reason if claim.causal else None
+    if claim.kind not in ("claim", "premise") or len(claim.text) + len(cause or "") > MAX_PROSE_CHARS:
+        return Utterance(key)
+    return Utterance(key, claim.text, cause, claim.source.scope, claim.source.ref, tuple(met))
+
+
+def live_side(book: Book, key: str) -> Side | None:
+    entry = book.entries.get(key)
+    return entry.sides[0] if entry and entry.sides[0].members else None
+
+
+def advise(
+    book: Book, suspicions: Iterable[Suspicion], model: str, new_id: NewId
+) -> Iterator[ConflictOpened]:
+    """While the model thought, a side may have fallen, or another node may have opened the same conflict."""
+    for suspicion in suspicions:
+        rivals, side = live_side(book, suspicion.rival), live_side(book, suspicion.challenger)
+        if rivals and side and not contest.have_met(side.spokesman, rivals):
+            yield contest.suspected(rivals.spokesman, side.spokesman, suspicion.score, model).opening(
+                new_id()
+            )

@@ -1,0 +1,104 @@
+"""Where the rules know better than a model.
+
+An NLI model learnt from pairs that describe one scene, so it takes any swap of a name, a figure or an object for a
+contradiction. Claims that are built alike are the rules' own ground, and there their silence stands.
+"""
+
+from typing import NamedTuple
+
+from ..claims import asserted
+from ..formula import Atom
+from ..ledger import Utterance
+from ..prose import read
+from ..prose.clauses import Clause
+from ..prose.gist import senses
+from ..prose.lexicon import word_sets
+from ..prose.parsing import parse
+from ..prose.reading import words_of
+from ..prose.stance import unframe
+from ..prose.verbs import BE, is_participle
+from ..text import fold
+
+MIN_WORDS = 3
+
+_ABSOLUTES = word_sets("absolutes")["absolutes"]
+
+
+class Sentence(NamedTuple):
+    """`text` is for the model. The rest is what the rules read in it, as the senses of its words."""
+
+    text: str
+    scope: str
+    ref: str
+    senses: frozenset[str]
+    subject: tuple[str, ...]
+    verb: str
+    names: frozenset[str]
+    has_figure: bool
+    is_absolute: bool
+
+
+def sentence_of(utterance: Utterance) -> Sentence | None:
+    """Nothing for a formula, a title or label, or what asserts nothing."""
+    atom = asserted("claim", utterance.text) if utterance.text else None
+    if (
+        not isinstance(atom, Atom)
+        or len(words := words_of(atom.text)) < MIN_WORDS
+        or not read(atom.text).asserted
+    ):
+        return None
+    clause = parse(unframe(words).words)
+    # After a label, or with "it" for a subject, a sentence leans on a context that the model is not shown.
+    if clause.is_fragment or clause.is_note or ":" in clause.texts or clause.has_a_vague_subject:
+        return None
+    return Sentence(
+        text=f"{atom.text} because {utterance.cause}" if utterance.cause else atom.text,
+        scope=fold(utterance.scope or ""),
+        ref=utterance.ref,
+        senses=frozenset(senses(words)),
+        subject=senses(clause.subject),
+        verb=_verb_of(clause),
+        names=frozenset(word.sense for word in words[1:] if word.is_name and not word.amount),
+        has_figure=any(word.amount and word.amount.value for word in words),
+        is_absolute=any(word.text in _ABSOLUTES for word in words),
+    )
+
+
+def _verb_of(clause: Clause) -> str:
+    """In "is stored in Ohio", it is "store"."""
+    is_passive = clause.verb is BE and is_participle(clause.rest[0])
+    return (clause.rest[0] if is_passive else clause.verb).stem
+
+
+def are_compatible(one: Sentence, other: Sentence) -> bool:
+    return any(veto(one, other) or veto(other, one) for veto in _VETOES)
+
+
+def _both_give_figures(one: Sentence, other: Sentence) -> bool:
+    """A model cannot convert units, or compare bounds."""
+    return one.has_figure and other.has_figure
+
+
+def _only_narrows(one: Sentence, other: Sentence) -> bool:
+    """ "The image is signed", and "is not signed by the release key"."""
+    return one.senses <= other.senses
+
+
+def _built_alike(one: Sentence, other: Sentence) -> bool:
+    """ "The app depends on react", and "on zod". Of one subject, "only" or "all" makes that a dispute."""
+    is_exclusive = (one.is_absolute or other.is_absolute) and one.subject == other.subject
+    return one.verb == other.verb and not is_exclusive
+
+
+def _name_other_things(one: Sentence, other: Sentence) -> bool:
+    is_absolute = one.is_absolute or other.is_absolute
+    return not is_absolute and bool(one.names - other.senses) and bool(other.names - one.senses)
+
+
+def _are_of_siblings(one: Sentence, other: Sentence) -> bool:
+    """ "The read timeout" and "the write timeout"."""
+    mine, theirs = set(one.subject), set(other.subject)
+    return bool(mine & theirs and mine - other.senses and theirs - one.senses)
+
+
+_VETOES = (_both_give_figures, _only_narrows, _built_alike, _name_other_things, _are_of_siblings)
