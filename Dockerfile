@@ -1,14 +1,18 @@
 FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
+# EXTRAS="[semantic]" adds the model's runtime. See docs/semantic.md.
+ARG EXTRAS=""
+ARG PIP_EXTRA_INDEX_URL=""
 RUN python -m venv /opt/thoughtbox \
-    && /opt/thoughtbox/bin/pip install --no-cache-dir --constraint requirements.lock .
+    && /opt/thoughtbox/bin/pip install --no-cache-dir --constraint requirements.lock ".$EXTRAS"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --no-create-home thoughtbox && install --directory --owner thoughtbox /data
 COPY --from=build /opt/thoughtbox /opt/thoughtbox
 # Beyond loopback the server refuses to start without THOUGHTBOX_KEY. /data is used only without Redis.
 ENV PATH=/opt/thoughtbox/bin:$PATH THOUGHTBOX_HOST=0.0.0.0 THOUGHTBOX_PORT=1731 THOUGHTBOX_DATA_DIR=/data
+ENV HF_HOME=/data/models
 USER 10001
 EXPOSE 1731
 HEALTHCHECK --interval=5s --timeout=5s --start-period=15s \

@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
+SEMANTIC := .venv/.semantic
 
-.PHONY: run demo test lint format reference screenshot bench bench-peers faults lock
+.PHONY: run demo test test-semantic lint format reference screenshot bench bench-peers bench-semantic faults lock
 
 run: $(RUNNABLE)  ## Serve on SQLite. Flags go in ARGS: make run ARGS="--port 8000"
 	@$(BIN)/thoughtbox serve $(ARGS)
@@ -14,6 +15,9 @@ demo: $(RUNNABLE)  ## Watch a scripted team hit a contradiction
 test: $(INSTALLED)  ## Run the tests. Flags go in ARGS: make test ARGS="-k claims"
 	@# The tests start a thousand processes, and without cached bytecode each would compile the project anew.
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest $(ARGS)
+
+test-semantic: $(SEMANTIC)  ## Test with the real models, which are downloaded
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -m real_model tests/semantic $(ARGS)
 
 lint: $(INSTALLED)  ## Check style, types and the import rules
 	$(BIN)/ruff check .
@@ -39,11 +43,15 @@ bench: $(INSTALLED) bench-peers  ## Measure every figure that docs/benchmarks.md
 bench-peers: $(INSTALLED)  ## Run beside NATS and Socket.IO. Rows and flags go in ARGS
 	$(BIN)/python -m benchmarks.peers $(ARGS)
 
+bench-semantic: $(SEMANTIC)  ## Measure the model's figures in docs/conflict-figures.md
+	$(BIN)/python -m benchmarks.conflicts --semantic
+	$(BIN)/python -m benchmarks.semantic
+
 faults: $(INSTALLED)  ## The long run of the fault test in docs/guarantees.md
 	$(BIN)/python -m benchmarks.faults --writes 100000 --faults 100 --seed 1731
 
 lock:  ## Pin the dependencies of pyproject.toml again. Needs uv.
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
 		pyproject.toml --output-file requirements.lock
 
 $(RUNNABLE): pyproject.toml requirements.lock
@@ -56,4 +64,12 @@ $(RUNNABLE): pyproject.toml requirements.lock
 $(INSTALLED): $(RUNNABLE)
 	@echo "Installing the tools for tests and checks"
 	@$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	@touch $@
+
+# On Linux, plain torch is a CUDA build of several gigabytes.
+$(SEMANTIC): TORCH = $(shell grep -o '^torch==[0-9.]*' requirements.lock)$(if $(filter Linux,$(shell uname)),+cpu)
+$(SEMANTIC): $(INSTALLED)
+	@echo "Installing the extra for models, with $(TORCH)"
+	@$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[semantic]' '$(TORCH)' \
+		|| { echo "If pip found no $(TORCH), set PIP_EXTRA_INDEX_URL to PyTorch's index of CPU builds." >&2; exit 1; }
 	@touch $@

@@ -1,4 +1,7 @@
-"""Precision and recall of the conflict engine, by kind of pair, and its answers on public data."""
+"""Precision and recall of the conflict engine, by kind of pair, and its answers on public data.
+
+With --semantic, the model judges too, and each table has the rules alone beside both together.
+"""
 
 import argparse
 import json
@@ -7,11 +10,14 @@ from collections import Counter, defaultdict
 from itertools import count
 from pathlib import Path
 
-from thoughtbox_reasoning import detect_conflicts
+from thoughtbox_reasoning import detect_conflicts, parse_claims
+from thoughtbox_reasoning.claims import statements_in
 from thoughtbox_reasoning.ledger import Ledger, Source
+from thoughtbox_reasoning.semantic import Choice, load_judge
 
 DATA = Path(__file__).parent / "data"
 AGENTS = 8
+SAMPLE_EVERY = 8
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _BULLET = re.compile(r"^\s*(?:[-*+•#]+|\d+[.)])\s+")
@@ -25,26 +31,41 @@ def share(part, whole):
     return f"{part / whole:.3f}" if whole else "-"
 
 
-def score_pairs(path, show_errors=False):
-    tallies = defaultdict(Counter)
+def model_objects(judge, pair):
+    ledger = ledger_of(pair[side] for side in "ab")
+    return any(judge.review(ledger.turnover(0, ledger.turnover_count)))
+
+
+def score_pairs(path, judge=None, show_errors=False):
+    """Returns the tallies over all kinds: the rules', and then with the model."""
+    tallies = defaultdict(lambda: [Counter() for _ in range(2 if judge else 1)])
     for pair in rows(path):
-        alarm = detect_conflicts([pair["a"]], [pair["b"]]).has_conflicts
+        by_rules = detect_conflicts([pair["a"]], [pair["b"]]).has_conflicts
+        alarm = by_rules or bool(judge and model_objects(judge, pair))
         for kind in (pair["kind"], "~all"):
-            tallies[kind][pair["contradiction"], alarm] += 1
+            for tally, said in zip(tallies[kind], (by_rules, alarm), strict=False):
+                tally[pair["contradiction"], said] += 1
         if show_errors and alarm != pair["contradiction"]:
             print(f"  {'false alarm' if alarm else 'missed'}: {pair['a']} / {pair['b']}")
-    print(f"{path.stem:<32}{'found':>12}{'false alarms':>15}{'precision':>11}{'recall':>8}")
-    for kind, tally in sorted(tallies.items()):
-        found, false = tally[True, True], tally[False, True]
-        contradictions, others = found + tally[True, False], false + tally[False, False]
-        print(
-            f"  {kind.lstrip('~'):<30}{f'{found}/{contradictions}':>12}{f'{false}/{others}':>15}"
-            f"{share(found, found + false):>11}{share(found, contradictions):>8}"
-        )
+    heads = f"{'found':>12}{'false alarms':>15}{'precision':>11}{'recall':>8}"
+    print(f"{path.stem:<32}{heads}" + (f"  | with the model{heads}" if judge else ""))
+    for kind, each in sorted(tallies.items()):
+        print(f"  {kind.lstrip('~'):<30}" + f"{'  |':<18}".join(map(columns, each)))
     print()
+    return tallies["~all"]
 
 
-def score_sets(path):
+def columns(tally):
+    found, false = tally[True, True], tally[False, True]
+    contradictions, others = found + tally[True, False], false + tally[False, False]
+    return (
+        f"{f'{found}/{contradictions}':>12}{f'{false}/{others}':>15}"
+        f"{share(found, found + false):>11}{share(found, contradictions):>8}"
+    )
+
+
+def score_sets(path, judge=None):
+    """These are formulas, which no model is asked about."""
     sets, right = rows(path), 0
     for each in sets:
         report = detect_conflicts(each["claims"][::2], each["claims"][1::2])
@@ -54,29 +75,58 @@ def score_sets(path):
     print(f"{path.stem}: {right} of {len(sets)} sets right")
 
 
-def alarms_in(texts):
-    """Post the texts to one workspace, by several agents in turn. Returns its claim count and conflicts."""
+def ledger_of(texts):
+    """Post the texts to one workspace, by several agents in turn. With no marker, a text is one claim."""
     ledger, new_id = Ledger(), map(str, count(1)).__next__
     for step, text in enumerate(texts, 1):
-        agent = f"agent-{step % AGENTS}"
-        claims = ledger.draft(text, Source(f"#{step}", agent, chain=f"branch-{step}", step=step), new_id)
+        source = Source(f"#{step}", f"agent-{step % AGENTS}", chain=f"branch-{step}", step=step)
+        claims = ledger.draft_statements(list(statements_in(text)), source, new_id)
         ledger.add(claims)
         for change in ledger.judge(claims, new_id):
             ledger.apply(change)
-    return len(list(ledger.claims())), list(ledger.conflicts())
+    return ledger
 
 
-def score_thoughts(path):
+def score_thoughts(path, judge=None):
     thoughts = [row["text"] for row in rows(path)]
-    print(f"{path.stem}: {len(alarms_in(thoughts)[1])} alarms in {len(thoughts)} thoughts as they stand")
-    sentences = (_BULLET.sub("", part).strip() for text in thoughts for part in _SENTENCE_END.split(text))
-    claims, conflicts = alarms_in(f"CLAIM: {sentence}" for sentence in sentences if sentence)
+    alarms = list(ledger_of(text for text in thoughts if list(parse_claims(text))).conflicts())
+    print(f"{path.stem}: {len(alarms)} alarms in {len(thoughts)} thoughts as they stand")
+    ledger = ledger_of(f"CLAIM: {sentence}" for sentence in sentences_of(thoughts))
+    claims, conflicts = len(list(ledger.claims())), list(ledger.conflicts())
     print(
         f"{path.stem}: {len(conflicts)} alarms in {claims:,} sentences posted as claims "
         f"({1000 * len(conflicts) / claims:.2f} per 1,000)"
     )
     for conflict in conflicts:
         print(f"  {conflict.type}: {conflict.claim_a} / {conflict.claim_b}")
+    if judge:
+        sample_with_model(path.stem, ledger, judge)
+
+
+def sentences_of(thoughts):
+    parts = (_BULLET.sub("", part).strip() for text in thoughts for part in _SENTENCE_END.split(text))
+    return (part for part in parts if list(parse_claims(f"CLAIM: {part}")))
+
+
+def sample_with_model(name, ledger, judge, first=0):
+    """All the claims are live, but only every eighth is judged, against all before it: the whole takes an hour."""
+    from thoughtbox_reasoning.semantic.memory import Memory
+
+    memory, turnover = Memory(), ledger.turnover(0, ledger.turnover_count)
+    judge.learn(memory, turnover, 0)
+    sample = {claim.claim_id for claim in list(ledger.claims())[first::SAMPLE_EVERY]}
+    found = [
+        suspicion
+        for number, each in enumerate(turnover)
+        if each.key in sample
+        for suspicion in judge.suspect(memory, each, number)
+    ]
+    print(
+        f"{name}: the model adds {len(found)} alarms for {len(sample):,} of those claims "
+        f"({1000 * len(found) / len(sample):.1f} per 1,000)"
+    )
+    for each in found:
+        print(f"  {each.score:.2f}: {ledger.claim(each.rival).text} / {ledger.claim(each.challenger).text}")
 
 
 PUBLIC = {
@@ -88,12 +138,13 @@ PUBLIC = {
 }
 
 
-def main(pairs, public, errors):
+def main(pairs, public, errors, semantic=None):
+    judge = load_judge(Choice.of(semantic, None)) if semantic else None
     for path in pairs or sorted(DATA.glob("*.jsonl")):
-        score_pairs(path, errors)
+        score_pairs(path, judge, errors)
     for name, score in PUBLIC.items() if public else ():
         if (path := public / f"{name}.jsonl").exists():
-            score(path)
+            score(path, judge)
         else:
             print(f"{name}: skipped, because there is no {path}")
 
@@ -105,4 +156,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("--public", type=Path, help=f"a folder with {', '.join(PUBLIC)} as .jsonl files")
     parser.add_argument("--errors", action="store_true", help="print each pair that is judged wrongly")
+    parser.add_argument(
+        "--semantic", nargs="?", const="default", metavar="MODEL", help="also ask an NLI model"
+    )
     main(**vars(parser.parse_args()))

@@ -54,7 +54,8 @@ class Narrator:
                 return _Telling(deed, thought.thought)
             case protocol.ConflictDetected(data=conflict):
                 deed = f"CONFLICT {conflict.conflict_id[:SHORT_ID_CHARS]} ({conflict.type}, {conflict.certainty})"
-                return _Telling(deed, conflict.explanation, "red", has_actor=False)
+                style = "yellow" if conflict.certainty == "advisory" else "red"
+                return _Telling(deed, conflict.explanation, style, has_actor=False)
             case protocol.ConflictResolved(data=settled):
                 deed = f"Conflict {settled.conflict_id[:SHORT_ID_CHARS]} is {settled.status}"
                 return _Telling(deed, settled.resolution, "green", has_actor=False)

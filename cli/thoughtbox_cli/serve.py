@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from thoughtbox_cli.failure import Failure
 
 DEFAULT_PORT = 1731
+DEFAULT_MODEL = "default"
 
 
 def add_to(commands: Any) -> None:
@@ -50,6 +51,17 @@ def add_to(commands: Any) -> None:
     )
     option("--max-connections", "MAX_CONNECTIONS", _count, "open WebSockets, or 0 for no limit", "20000")
     parser.add_argument(
+        "--semantic",
+        nargs="?",
+        const=DEFAULT_MODEL,
+        type=_not_blank,
+        default=os.environ.get("THOUGHTBOX_SEMANTIC") or None,
+        metavar="MODEL",
+        help="also find contradictions by meaning, with an NLI model: a name on Hugging Face, a folder, or "
+        f"{DEFAULT_MODEL} (THOUGHTBOX_SEMANTIC)",
+    )
+    option("--embedder", "EMBEDDER", _not_blank, "with --semantic, the model that finds the nearest claims")
+    parser.add_argument(
         "--allow-origin",
         action="append",
         metavar="URL",
@@ -60,6 +72,7 @@ def add_to(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     import platformdirs
 
+    from thoughtbox_reasoning.semantic import CannotLoad, Choice
     from thoughtbox_server.logging_setup import set_up_logging
     from thoughtbox_server.serve import CannotStart, serve
     from thoughtbox_server.settings import Settings
@@ -76,6 +89,7 @@ def run(arguments: argparse.Namespace) -> None:
         writes_per_second=arguments.rate,
         max_workspace_bytes=arguments.max_workspace_bytes,
         max_connections=arguments.max_connections,
+        semantic=Choice.of(arguments.semantic, arguments.embedder) if arguments.semantic else None,
         allowed_origins=tuple(_origin(each.strip()) for each in origins.split(",") if each.strip()),
     )
     set_up_logging()
@@ -86,7 +100,7 @@ def run(arguments: argparse.Namespace) -> None:
                 _welcome(url, _store(settings.redis_url, settings.data_dir), settings.key), flush=True
             ),
         )
-    except CannotStart as error:
+    except (CannotStart, CannotLoad) as error:
         raise Failure(error) from None
 
 

@@ -54,7 +54,10 @@ class ListedClaim(InvolvedClaim, kw_only=True):
 
 
 class Conflict(Record, kw_only=True):
-    """One disagreement. `claimA` is the earlier text, `claimB` the later; `claimCount` counts all involved."""
+    """One disagreement. `claimA` is the earlier text, `claimB` the later; `claimCount` counts all involved.
+
+    A `semantic` one names the `model` that found it, and its `score`, from 0 to 1.
+    """
 
     conflict_id: str
     type: str
@@ -66,6 +69,8 @@ class Conflict(Record, kw_only=True):
     claim_count: int
     explanation: str
     resolution: str | None = None
+    score: float | None = None
+    model: str | None = None
 
 
 class OpenedConflict(Conflict, kw_only=True):

@@ -13,6 +13,7 @@ from thoughtbox_server.log.sqlite import open_sqlite
 from thoughtbox_server.lookups import Lookups
 from thoughtbox_server.presence import Presence
 from thoughtbox_server.rates import Rates
+from thoughtbox_server.semantic.advisor import Advisor, open_advisor
 from thoughtbox_server.settings import Settings
 from thoughtbox_server.streams.roll_call import RollCall
 from thoughtbox_server.transports.drain import Drain
@@ -35,6 +36,7 @@ class Node:
         self.drain = Drain()
         self.rates = Rates(settings.writes_per_second)
         self.connection_count = 0
+        self.advisor: Advisor | None = None
         self._roll_call = RollCall(self.live_logs, stores.cursors)
 
     async def check_ready(self) -> None:
@@ -81,7 +83,12 @@ async def open_node(settings: Settings) -> AsyncIterator[Node]:
         node = Node(settings, stores)
         upkeep = asyncio.create_task(node.keep_up())
         try:
-            yield node
+            async with contextlib.AsyncExitStack() as extras:
+                if settings.semantic:
+                    node.advisor = await extras.enter_async_context(
+                        open_advisor(settings, stores, node.live_logs)
+                    )
+                yield node
         finally:
             upkeep.cancel()
             await node.live_logs.finish()

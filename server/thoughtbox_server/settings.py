@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from thoughtbox_reasoning.semantic import Choice
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -17,3 +19,4 @@ class Settings:
     writes_per_second: int
     max_workspace_bytes: int
     max_connections: int
+    semantic: Choice | None = None

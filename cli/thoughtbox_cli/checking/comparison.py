@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from itertools import count
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from thoughtbox_cli.checking.sayings import Saying
 from thoughtbox_reasoning import Conflict
 from thoughtbox_reasoning.ledger import ClaimStatusChanged, Ledger, Source
+
+if TYPE_CHECKING:
+    from thoughtbox_reasoning.semantic.judge import Judge
 
 
 class Clash(NamedTuple):
@@ -34,6 +37,12 @@ class Comparison:
         # A refutation may point into a file that comes later, so one that finds nothing gets a second try.
         waiting = [each for each in sayings if not self._enter(each)]
         self._unaimed = [each for each in waiting if not self._enter(each)]
+
+    def consult(self, judge: "Judge") -> None:
+        """Add the conflicts that a model finds."""
+        suspicions = judge.review(self._ledger.turnover(0, self._ledger.turnover_count))
+        for change in self._ledger.advise(suspicions, judge.model_name, self._new_id):
+            self._ledger.apply(change)
 
     def clashes(self) -> list[Clash]:
         return [

@@ -6,8 +6,10 @@ import os
 from thoughtbox_cli import exit_codes
 from thoughtbox_cli.checking.comparison import Clash, Comparison, SetAside
 from thoughtbox_cli.checking.sayings import Saying, read_sayings
+from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.files import STANDARD_INPUT, label, read_text
 from thoughtbox_cli.terminal import counted, indented, inline, print_json, tell
+from thoughtbox_reasoning.semantic import CannotLoad, Choice, load_judge
 
 _UNMARKED_CAVEAT = "A sentence read out of its context may not be a claim: treat what rests on one as a lead."
 
@@ -19,6 +21,11 @@ def run(arguments: argparse.Namespace) -> int:
     }
     sayings = [saying for each in by_file.values() for saying in each]
     comparison = Comparison(sayings)
+    if sayings and (arguments.semantic or arguments.model):
+        try:
+            comparison.consult(load_judge(Choice.of(arguments.model, arguments.embedder)))
+        except CannotLoad as error:
+            raise Failure(error) from None
     clashes, set_aside = comparison.clashes(), comparison.set_aside()
     advice = "" if arguments.unmarked else " Mark claims with CLAIM:, or try --unmarked."
     for file in (file for file, found in by_file.items() if not found):
@@ -87,6 +94,7 @@ def _as_json(by_file: dict[str, list[Saying]], clashes: list[Clash], set_aside: 
                 "claimCount": clash.conflict.claim_count,
                 "claims": list(map(_fields, clash.sayings)),
             }
+            | ({"score": clash.conflict.score, "model": clash.conflict.model} if clash.conflict.model else {})
             for clash in clashes
         ],
         "setAside": [

@@ -43,11 +43,12 @@ class Rehearsal(Result, kw_only=True):
 
 @operation("check_claim", "hub", Access.MEMBER)
 class CheckClaim(Operation[Rehearsal]):
-    """See what a claim would conflict with. Nothing is written."""
+    """See what a claim would conflict with. Nothing is written. `semantic` also asks the server's model."""
 
     workspace_id: Id
     claim: Text
     scope: Name | None = None
+    semantic: bool = False
 
 
 @operation("affected", "hub", Access.MEMBER)

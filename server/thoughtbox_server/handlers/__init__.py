@@ -2,6 +2,7 @@
 
 from thoughtbox_server.handlers import (
     catching_up,
+    checking,
     claiming,
     data,
     identity,
@@ -17,6 +18,7 @@ from thoughtbox_server.handlers import (
 
 __all__ = [
     "catching_up",
+    "checking",
     "claiming",
     "data",
     "identity",

@@ -63,7 +63,14 @@ def _change_in(event: ClaimEvent) -> ledger.Change:
     match event:
         case events.ConflictDetected(data=new):
             return ledger.ConflictOpened(
-                new.conflict_id, new.type, new.certainty, new.opened_by, new.explanation, new.on_cause
+                new.conflict_id,
+                new.type,
+                new.certainty,
+                new.opened_by,
+                new.explanation,
+                new.on_cause,
+                new.score,
+                new.model,
             )
         case events.ConflictResolved(data=closed):
             return ledger.ConflictClosed(closed.conflict_id, closed.resolution or "", closed.status)

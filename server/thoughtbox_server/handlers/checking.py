@@ -1,0 +1,53 @@
+"""Trying a claim on the model as well as the rules."""
+
+import itertools
+
+from thoughtbox_protocol.operations.claims import CheckClaim, Rehearsal
+from thoughtbox_reasoning.ledger import Utterance
+from thoughtbox_server.claims import reading
+from thoughtbox_server.claims.views import conflict_view
+from thoughtbox_server.dispatch.context import Context
+from thoughtbox_server.dispatch.routes import LongPoll, handler
+from thoughtbox_server.paging import LIST_BYTES, leading_that_fit
+from thoughtbox_server.rules import Call
+from thoughtbox_server.semantic.advisor import Advisor
+from thoughtbox_server.state import State
+
+
+@handler
+async def check_claim(context: Context, args: CheckClaim) -> Rehearsal | LongPoll:
+    rehearsal = await context.read(args)
+    if not args.semantic:
+        return rehearsal
+    if advisor := context.node.advisor:
+        utterances = await context.look(args, _utterances)
+        return LongPoll(lambda: _with_the_model(context, args, advisor, utterances))
+    context.warnings.append("Only the rules checked this: the server was not started with --semantic.")
+    rehearsal.unchecked = True
+    return rehearsal
+
+
+def _utterances(state: State, call: Call, args: CheckClaim) -> list[Utterance]:
+    return state.claims.ledger.trial(args.claim, args.scope).utterances
+
+
+async def _with_the_model(
+    context: Context, args: CheckClaim, advisor: Advisor, utterances: list[Utterance]
+) -> Rehearsal:
+    opinion = await advisor.opinion_on(context.log_id, utterances)
+    suspicions, is_whole = opinion.suspicions, opinion.is_whole
+
+    def answer(state: State, call: Call, args: CheckClaim) -> Rehearsal:
+        # The rules are asked again, so that the whole answer is of one moment.
+        rehearsal = reading.check_claim(state, call, args)
+        advised = state.claims.ledger.trial(args.claim, args.scope).conflicts(suspicions, opinion.model)
+        conflicts = itertools.chain(rehearsal.conflicts, map(conflict_view, advised))
+        if not is_whole:
+            call.warnings.append(
+                "The model is busy or restarting, and did not check all of this. Try again soon."
+            )
+        return Rehearsal(
+            conflicts=leading_that_fit(conflicts, LIST_BYTES), unchecked=rehearsal.unchecked or not is_whole
+        )
+
+    return await context.look(args, answer)

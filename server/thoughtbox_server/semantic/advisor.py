@@ -1,0 +1,257 @@
+"""Has each new claim judged, after its write: the logs in turn, and each a short step at a time."""
+
+import asyncio
+import contextlib
+import functools
+import logging
+import uuid
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+
+from thoughtbox_protocol import events
+from thoughtbox_protocol.errors import ThoughtboxError, Unavailable
+from thoughtbox_reasoning.ledger import Suspicion, Utterance
+from thoughtbox_server import metrics
+from thoughtbox_server.actor import GUEST_PREFIX, SYSTEM_ID, Actor
+from thoughtbox_server.claims.advising import advise
+from thoughtbox_server.clock import now_ms
+from thoughtbox_server.live.batch import Batch
+from thoughtbox_server.live.jobs import Job
+from thoughtbox_server.live.live_logs import LiveLogs
+from thoughtbox_server.log.ports import Stores
+from thoughtbox_server.rules import Call
+from thoughtbox_server.semantic.messages import Study, Try
+from thoughtbox_server.semantic.progress import Bookmarks, Progress
+from thoughtbox_server.semantic.steps import Step, lesson, next_step
+from thoughtbox_server.semantic.worker import Worker
+from thoughtbox_server.settings import Settings
+from thoughtbox_server.state import State
+from thoughtbox_server.state.claims import Said
+
+RETRY_S = 0.25
+SWEEP_INTERVAL_S = 5.0
+SWEEP_PAGE_PAUSE_S = 1.0
+# The sweep finds the logs that do not fit.
+MAX_BACKLOGS = 10_000
+TRY_TIMEOUT_S = 10.0
+MAX_TRIES = 32
+# A try in a flood looks this far past what has been judged. Further, and the worker would forget what is still needed.
+MAX_TRIED_AHEAD = 1000
+
+_MODEL = Actor(SYSTEM_ID, GUEST_PREFIX, SYSTEM_ID, SYSTEM_ID, SYSTEM_ID)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Backlog:
+    """Places in a log's turnover, as this node last saw them."""
+
+    judged: int
+    total: int
+
+
+@dataclass
+class Opinion:
+    """Unless it `is_whole`, some statements were not judged, or not against the newest claims."""
+
+    model: str
+    suspicions: list[Suspicion] = field(default_factory=list)
+    is_whole: bool = False
+
+
+class Advisor:
+    def __init__(self, worker: Worker, settings: Settings, stores: Stores, live_logs: LiveLogs) -> None:
+        self._worker = worker
+        self._settings = settings
+        self._live_logs = live_logs
+        self._bookmarks = Bookmarks(stores, is_shared=settings.redis_url is not None)
+        self._backlogs: dict[str, _Backlog] = {}
+        self._due: dict[str, None] = {}
+        self._has_work = asyncio.Event()
+        self._asking = asyncio.Lock()
+        self._tries: set[asyncio.Task[None]] = set()
+
+    @property
+    def lag(self) -> int:
+        return sum(max(each.total - each.judged, 0) for each in self._backlogs.values())
+
+    async def note(self, batch: Batch) -> None:
+        """Before a log's first claims are committed, it gets its bookmark, so that no crash can lose them."""
+        state = batch.state
+        total, backlog = state.claims.ledger.turnover_count, self._backlogs.get(state.log_id)
+        if backlog is None and (moves := sum(map(_moves_in, batch.events))):
+            progress = await self._bookmarks.begin(state.log_id, Progress.at(state, max(total - moves, 0)))
+            self._track(state.log_id, progress.count, total)
+            self._make_due(state.log_id)
+        elif backlog and backlog.total != total:
+            backlog.total = total
+            self._make_due(state.log_id)
+
+    async def run(self) -> None:
+        try:
+            await asyncio.gather(self._worker.keep_alive(), self._judge(), self._sweep())
+        finally:
+            for each in self._tries:
+                each.cancel()
+
+    async def opinion_on(self, log_id: str, utterances: list[Utterance]) -> Opinion:
+        """What the model has found by the time that is allowed for it."""
+        opinion = Opinion(self._worker.model)
+        if len(self._tries) < MAX_TRIES:
+            deadline = asyncio.get_running_loop().time() + TRY_TIMEOUT_S
+            # A task of its own, since a caller that leaves must not break off a request to the worker.
+            task = asyncio.create_task(self._try(log_id, utterances, opinion, deadline))
+            self._tries.add(task)
+            task.add_done_callback(self._tries.discard)
+            await asyncio.wait([task], timeout=TRY_TIMEOUT_S)
+        return opinion
+
+    async def _try(self, log_id: str, utterances: list[Utterance], opinion: Opinion, deadline: float) -> None:
+        backlog = self._backlogs.get(log_id)
+        with contextlib.suppress(ThoughtboxError):
+            total = await self._live_logs[log_id].inspect(lambda state: state.claims.ledger.turnover_count)
+            target = min(total, backlog.judged + MAX_TRIED_AHEAD) if backlog else total
+            while utterances and asyncio.get_running_loop().time() < deadline:
+                async with self._asking:
+                    missing = functools.partial(lesson, known=self._worker.knows.get(log_id), target=target)
+                    study = await self._live_logs[log_id].inspect(missing)
+                    verdict = await self._worker.ask(study or Try(log_id, utterances))
+                opinion.suspicions = opinion.suspicions + verdict.suspicions
+                utterances = utterances[verdict.judged :]
+            opinion.is_whole = not utterances and target == total
+
+    async def _judge(self) -> None:
+        while await self._has_work.wait():
+            self._has_work.clear()
+            has_moved = False
+            for log_id in list(self._due):
+                del self._due[log_id]
+                try:
+                    async with self._asking:
+                        has_moved |= await self._step(log_id)
+                except Unavailable:
+                    self._make_due(log_id)
+                except Exception:
+                    logger.exception("Judging the claims of log %s failed. The sweep will try again.", log_id)
+            if self._due and not has_moved:
+                await asyncio.sleep(RETRY_S)
+
+    async def _step(self, log_id: str) -> bool:
+        """False if the step fell to another node."""
+        progress = await self._bookmarks.read(log_id)
+        plan = functools.partial(next_step, progress=progress, known=self._worker.knows.get(log_id))
+        step = await self._live_logs[log_id].inspect(plan)
+        if not isinstance(step, Step):
+            await self._start_over(log_id, step)
+            return True
+        assert progress is not None
+        backlog, judged = self._track(log_id, progress.count, step.total), 0
+        if step.study and not step.study.judge:
+            await self._worker.ask(step.study)
+            self._make_due(log_id)
+            return True
+        if step.study is None and progress.head == step.head:
+            return True
+        # A node whose worker is down must not keep the step from the others.
+        if (step.study and not self._worker.is_ready) or not await self._bookmarks.take_step(
+            log_id, progress
+        ):
+            self._make_due(log_id)
+            return False
+        if step.study:
+            judged = await self._judge_and_record(step.study)
+        await self._bookmarks.move(log_id, step.outcome(progress, judged))
+        backlog.judged += judged
+        if backlog.judged < step.total:
+            self._make_due(log_id)
+        return True
+
+    async def _judge_and_record(self, study: Study) -> int:
+        verdict = await self._worker.ask(study)
+        if verdict.suspicions:
+            record = functools.partial(self._record, verdict.suspicions)
+            await self._live_logs[study.log_id].submit(Job(record, writes=True))
+        metrics.SEMANTIC_JUDGED.inc(sum(bool(each.text) for each in study.utterances[: verdict.judged]))
+        return verdict.judged
+
+    def _record(self, suspicions: Sequence[Suspicion], batch: Batch) -> None:
+        if _takes_writes(batch.state, self._settings.max_workspace_bytes):
+            call = Call(_MODEL, now_ms(), lambda: str(uuid.uuid4()), self._settings.lease_s)
+            batch.carry_out(advise(batch.state, call, suspicions, self._worker.model), call)
+
+    async def _start_over(self, log_id: str, progress: Progress | None) -> None:
+        self._worker.knows.pop(log_id, None)
+        self._backlogs.pop(log_id, None)
+        if progress is None:
+            await self._bookmarks.erase(log_id)
+        else:
+            await self._bookmarks.move(log_id, progress)
+            self._make_due(log_id)
+
+    async def _sweep(self) -> None:
+        """Find work that no write here told of: from before a restart, or of a node that has died."""
+        behind_before: dict[str, Progress] | None = None
+        while True:
+            behind: dict[str, Progress] = {}
+            try:
+                async for log_id, progress in self._bookmarks.behind(
+                    0 if behind_before is None else SWEEP_PAGE_PAUSE_S
+                ):
+                    # Another node's log is loaded here only once its bookmark has stopped moving.
+                    if (
+                        behind_before is None
+                        or log_id in self._backlogs
+                        or behind_before.get(log_id) == progress
+                    ):
+                        self._make_due(log_id)
+                    elif len(behind) < MAX_BACKLOGS:
+                        behind[log_id] = progress
+                behind_before = behind
+            except Unavailable:
+                pass
+            except Exception:
+                logger.exception("The sweep for claims to judge failed")
+            await asyncio.sleep(SWEEP_INTERVAL_S)
+
+    def _track(self, log_id: str, judged: int, total: int) -> _Backlog:
+        self._backlogs.pop(log_id, None)
+        if len(self._backlogs) >= MAX_BACKLOGS:
+            del self._backlogs[next(iter(self._backlogs))]
+        backlog = self._backlogs[log_id] = _Backlog(judged, total)
+        return backlog
+
+    def _make_due(self, log_id: str) -> None:
+        if len(self._due) < MAX_BACKLOGS:
+            self._due[log_id] = None
+        self._has_work.set()
+
+
+@contextlib.asynccontextmanager
+async def open_advisor(settings: Settings, stores: Stores, live_logs: LiveLogs) -> AsyncIterator[Advisor]:
+    """Raises CannotLoad. No log may have been loaded yet."""
+    assert settings.semantic is not None
+    worker = Worker(settings.semantic)
+    try:
+        await worker.start()
+        logger.info("The model %s judges claims by their meaning.", worker.model)
+        advisor = Advisor(worker, settings, stores, live_logs)
+        live_logs.before_commit = advisor.note
+        metrics.SEMANTIC_LAG.set_function(lambda: advisor.lag)
+        running = asyncio.create_task(advisor.run())
+        try:
+            yield advisor
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+    finally:
+        await worker.stop()
+
+
+def _moves_in(event: events.Event) -> int:
+    """The most that an event can add to the turnover."""
+    return len(event.data.claims) if isinstance(event, Said) else isinstance(event, events.ClaimStatusChanged)
+
+
+def _takes_writes(state: State, max_bytes: int) -> bool:
+    return not (state.is_archived or state.damage or 0 < max_bytes <= state.size_bytes)

@@ -1,0 +1,95 @@
+"""The worker process. It holds the models and the vectors, all of which it can be given again."""
+
+import logging
+import os
+import sys
+import time
+import warnings
+from collections import OrderedDict
+from typing import IO, TYPE_CHECKING
+
+import msgspec
+
+from thoughtbox_reasoning.ledger import Suspicion
+from thoughtbox_reasoning.semantic import CannotLoad, Choice, load_judge
+from thoughtbox_server.logging_setup import set_up_logging
+from thoughtbox_server.semantic.messages import Greeting, Study, Try, Verdict
+
+if TYPE_CHECKING:
+    from thoughtbox_reasoning.semantic.judge import Judge
+    from thoughtbox_reasoning.semantic.memory import Memory
+
+# Other logs wait this long for their turn.
+REQUEST_S = 1.0
+MAX_STATEMENTS = 100_000
+MAX_LOGS = 1000
+NICENESS = 5
+
+
+class Desk:
+    def __init__(self, judge: "Judge") -> None:
+        self._judge = judge
+        self._memories: OrderedDict[str, Memory] = OrderedDict()
+
+    def answer(self, request: Study | Try) -> Verdict:
+        deadline = time.monotonic() + REQUEST_S
+        memory = self._memory_for(request)
+        if isinstance(request, Study):
+            self._judge.learn(memory, request.utterances, request.start)
+        judged = 0
+        suspicions: list[Suspicion] = []
+        for utterance in request.utterances if isinstance(request, Try) or request.judge else ():
+            number = request.start + judged if isinstance(request, Study) else sys.maxsize
+            suspicions = self._judge.suspect(memory, utterance, number)
+            judged += 1
+            if suspicions or time.monotonic() > deadline:
+                break
+        return Verdict(judged, suspicions, self._make_room())
+
+    def _memory_for(self, request: Study | Try) -> "Memory":
+        from thoughtbox_reasoning.semantic.memory import Memory  # only once the extra is known to be there
+
+        memory = self._memories.pop(request.log_id, None)
+        if memory is None or (isinstance(request, Study) and request.afresh):
+            memory = Memory()
+        self._memories[request.log_id] = memory
+        return memory
+
+    def _make_room(self) -> list[str]:
+        forgotten = []
+        while len(self._memories) > MAX_LOGS or sum(map(len, self._memories.values())) > MAX_STATEMENTS:
+            forgotten.append(self._memories.popitem(last=False)[0])
+        return forgotten
+
+
+def main(choice: Choice, replies: IO[bytes]) -> None:
+    def say(message: Greeting | Verdict) -> None:
+        replies.write(msgspec.json.encode(message) + b"\n")
+        replies.flush()
+
+    try:
+        judge = load_judge(choice)
+    except CannotLoad as failure:
+        say(Greeting(failure=str(failure)))
+        return
+    if sys.platform != "win32":
+        os.nice(NICENESS)  # writes come first
+    say(Greeting(model=judge.model_name))
+    desk, decoder = Desk(judge), msgspec.json.Decoder(Study | Try)
+    for line in sys.stdin.buffer:
+        say(desk.answer(decoder.decode(line)))
+
+
+if __name__ == "__main__":
+    set_up_logging()
+    warnings.simplefilter("ignore")
+    # Whatever a library prints must not pass for a reply.
+    pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    try:
+        main(Choice(*sys.argv[1:]), pipe)
+    except BrokenPipeError:
+        os._exit(0)  # the node has gone
+    except Exception:
+        logging.getLogger("thoughtbox_server").exception("The model's worker failed")
+        sys.exit(1)
