@@ -56,6 +56,11 @@ def add_to(commands: Any) -> None:
     check.add_argument(
         "--unmarked", action="store_true", help="also guess at sentences with no CLAIM:, which is less exact"
     )
+    check.add_argument(
+        "--semantic", action="store_true", help="also ask a local model, which reads for meaning"
+    )
+    check.add_argument("--model", help="the NLI model for --semantic: a name on Hugging Face, or a folder")
+    check.add_argument("--embedder", help="with --semantic, the model that finds the nearest claims")
 
 
 def _add_for_data(commands: Any) -> None:

@@ -64,11 +64,12 @@ def _words(event: events.Event, slip: Slip, who: str, reader_id: str) -> str:
             sides = " against ".join(
                 _quoted(text, QUOTED_BYTES // 2) for text in (conflict.claim_a, conflict.claim_b)
             )
+            who = f"the model {_quoted(conflict.model, QUOTED_BYTES // 2)}" if conflict.model else who
             return (
                 f"Your claim is in the {conflict.certainty} conflict {conflict.conflict_id}, raised by {who}: {sides}. "
                 "Answer with evidence; or concede, by resolve_conflict with keep: the other's claimId, "
                 "or with outdated: yours, if it was true until things changed."
-            )
+            ) + (" If both can hold, pass dismiss: true." if conflict.model else "")
         case events.PremiseUndermined(data=fall):
             return (
                 f"The claim {fall.claim_id} has fallen, and a claim of yours rests on it; affected lists them. "
