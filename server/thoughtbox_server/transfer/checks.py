@@ -104,9 +104,7 @@ def _faults_in_record(state: State, event: events.Event) -> Iterator[str]:
                 yield "The coordinator's role passes only between members."
             yield from (fault for each in (new, old) for fault in _faults_in_member(state, each))
         case Problem() as problem:
-            yield from _missing_problems(state, problem.parent_id, *problem.depends_on or ())
-            if isinstance(event, events.ProblemClaimed) and problem.assigned_to not in state.members:
-                yield "The problem is claimed by no member."
+            yield from _faults_in_problem(state, problem, event)
         case Proposal() as proposal:
             yield from _missing_problems(state, proposal.problem_id)
             if isinstance(event, events.ProposalCreated) == (proposal.id in state.proposals.catalog):
@@ -122,6 +120,21 @@ def _faults_in_record(state: State, event: events.Event) -> Iterator[str]:
 def _faults_in_member(state: State, member: Member) -> Iterator[str]:
     if state.members.with_handle(member.handle) not in (None, member.agent_id):
         yield f"Two members have the handle {member.handle}."
+
+
+def _faults_in_problem(state: State, problem: Problem, event: events.Event) -> Iterator[str]:
+    yield from _missing_problems(state, problem.parent_id, *problem.depends_on or ())
+    if isinstance(event, events.ProblemClaimed) and problem.assigned_to not in state.members:
+        yield "The problem is claimed by no member."
+    # Its owner's notice is written from the event's last comment.
+    brings_comment = problem.comments and isinstance(
+        event, events.ProblemUpdated | events.ProblemStatusChanged
+    )
+    if (
+        problem.comment_count > (state.problems.find(problem.id) or problem).comment_count
+        and not brings_comment
+    ):
+        yield "The problem counts a new comment, which the event does not bring."
 
 
 def _faults_in_thought(state: State, thought: Thought, event: events.Event) -> Iterator[str]:

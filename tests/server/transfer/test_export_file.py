@@ -60,6 +60,8 @@ def test_writing_the_sample_again_changes_nothing():
         ("agent_joined", "data.name", "x" * 201, "200 characters"),
         ("agent_left", "data.agentId", "nobody", "does not fit"),
         ("problem_claimed", "data.assignedTo", "stranger", "no member"),
+        ("problem_claimed", "data.commentCount", 1, "a new comment"),
+        ("problem_updated", "data.comments", [], "a new comment"),
         ("thought_added", "data.thought", "Altered", "does not match its hash"),
         ("thought_added", "agentId", "ada", "different authors"),
         ("thought_added", "data.revisesThought", 7, "to revise"),
