@@ -220,7 +220,7 @@ def _pages_in(text: str, *, is_content: bool = False) -> Iterator[_Page]:
             yield from _pages_in(value["content"], is_content=True)
             continue
         try:
-            page = msgspec.convert(value, _Page)
+            page = msgspec.convert(value, _Page, strict=False)
         except ValueError as error:
             raise _unknown(str(error)) from None
         if str(page.version).partition(".")[0] != "1":

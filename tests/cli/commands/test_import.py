@@ -1,5 +1,6 @@
 """`export`, `import` and `verify FILE`."""
 
+import asyncio
 import contextlib
 import json
 import sqlite3
@@ -8,6 +9,8 @@ import stat
 import pytest
 
 from tests.support.full_workspace import admin_of, build, readings, values_in
+from thoughtbox_cli import progress
+from thoughtbox_cli.main import main
 
 SESSION_ID = "5d1c7a52-90be-4a53-8d3c-0f6a1b2c3d4e"
 
@@ -101,6 +104,23 @@ async def test_large_events_cross_in_parts_and_an_archived_workspace_is_found(ow
 
 
 @pytest.mark.sqlite_only
+async def test_progress_goes_to_standard_error(exported, connect, monkeypatch, capsys):
+    server, workspace_id, file = exported
+    monkeypatch.setattr(progress, "LOG_INTERVAL_S", 0)
+    monkeypatch.setenv("THOUGHTBOX_URL", server.url)
+    lines = len(file.read_text().splitlines())
+
+    async def shown(*arguments):
+        assert await asyncio.to_thread(main, arguments) == 0
+        return capsys.readouterr().err
+
+    assert f"Exporting: 1 of {lines - 2} events" in await shown("export", "incident")
+    assert f"Verifying: {lines} lines" in await shown("verify", str(file))
+    await (await admin_of(connect, server)).call("delete_workspace", workspaceId=workspace_id)
+    assert f"Importing: {lines} lines" in await shown("import", str(file))
+
+
+@pytest.mark.sqlite_only
 async def test_a_failed_export_leaves_the_old_file(own, tmp_path):
     server, _, cli = own
     (folder := tmp_path / "out").mkdir()
@@ -157,6 +177,7 @@ async def test_a_typescript_session_becomes_a_workspace(start_server, connect, c
         "id": SESSION_ID,
         "title": "Cache",
         "tags": ["project:x"],
+        "thoughtCount": "2",
         "createdAt": "2025-03-01T10:00:00.000Z",
     }
     file = tmp_path / "session.json"
