@@ -179,3 +179,23 @@ async def test_the_largest_thought_can_be_exported_in_every_format(agent):
 
     for name in ("json", "markdown", "cipher"):
         assert "CLAIM: a" in (await nested(agent, "export", sessionId=session, format=name))["content"]
+
+
+async def test_sessions_and_workspaces_are_paged_in_one_order(server, connect):
+    agent, begun = await (await connect(server)).register("Ada"), []
+    for number in range(3):
+        begun.append((await agent.call("create_workspace", name=f"w{number}", description=""))["workspaceId"])
+        await agent.call("start_new", project="alone")
+        begun.append((await agent.call("thought", thought="x"))["sessionId"])
+
+    async def listed():
+        pages = [await agent.call("session_list", limit=2)]
+        while cursor := pages[-1].get("nextCursor"):
+            pages.append(await agent.call("session_list", limit=2, cursor=cursor))
+        return [(each["createdAt"], each["id"]) for page in pages for each in page["sessions"]]
+
+    found = await listed()
+    assert found == sorted(found, reverse=True)
+    assert sorted(each for _, each in found) == sorted(begun)
+    await agent.call("leave_workspace", workspaceId=begun[2])
+    assert await listed() == [each for each in found if each[1] != begun[2]]

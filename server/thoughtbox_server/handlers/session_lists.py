@@ -23,6 +23,10 @@ from thoughtbox_server.state import State
 # Takes a session's title and description as one text, and its tags.
 Wanted = Callable[[str, Sequence[str]], bool]
 
+MAX_BEGINNINGS_REMEMBERED = 50_000
+# By workspace id. With it a page can put the caller's workspaces in order, and load only those that it reaches.
+_began_at: dict[str, str] = {}
+
 
 @handler
 async def list_sessions(context: Context, args: ListSessions) -> SessionPage:
@@ -80,19 +84,42 @@ async def _page(
 
 async def _latest_first(context: Context, wanted: Wanted, cursor: str | None) -> AsyncIterator[Session]:
     node = context.node
-    view = functools.partial(_shared_session, context.actor)
-    found = [await node.live_logs[each].inspect(view) for each in await workspaces_of(node, context.actor)]
-    shared = [each for each in found if each and wanted(f"{each.title} {each.description}", each.tags)]
-    shared = sorted((each for each in shared if cursor is None or _cursor(each) < cursor), key=_cursor)
+
+    async def shared_since(earliest: str) -> AsyncIterator[Session]:
+        while shared and shared[-1].cursor > earliest:
+            session = await _look_at_shared(context, shared.pop().log_id)
+            if session and wanted(f"{session.title} {session.description}", session.tags):
+                yield session
+
+    shared = [each for each in await _shared_in_order(context) if cursor is None or each.cursor < cursor]
     async for listed, start in node.lookups.sessions(context.actor.principal, cursor):
-        while shared and _cursor(shared[-1]) > listed.cursor:
-            yield shared.pop()
+        async for each in shared_since(listed.cursor):
+            yield each
         if wanted(start.title, start.tags) and (
             session := await node.live_logs[listed.log_id].inspect(functools.partial(_lone_session, listed))
         ):
             yield session
-    for session in reversed(shared):
-        yield session
+    async for each in shared_since(""):
+        yield each
+
+
+async def _shared_in_order(context: Context) -> list[Listed]:
+    found = []
+    for log_id in await workspaces_of(context.node, context.actor):
+        if log_id not in _began_at:
+            await _look_at_shared(context, log_id)
+        if log_id in _began_at:
+            found.append(Listed(_began_at[log_id], log_id))
+    return sorted(found)
+
+
+async def _look_at_shared(context: Context, log_id: str) -> Session | None:
+    session = await context.node.live_logs[log_id].inspect(functools.partial(_shared_session, context.actor))
+    if session:
+        if len(_began_at) >= MAX_BEGINNINGS_REMEMBERED:
+            _began_at.clear()
+        _began_at[log_id] = session.created_at
+    return session
 
 
 def _shared_session(actor: Actor, state: State) -> Session | None:
