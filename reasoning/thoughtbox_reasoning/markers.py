@@ -63,7 +63,7 @@ class _Heading:
 
 
 def find_stretches(text: str) -> Iterator[Stretch]:
-    if not _may_assert(text):
+    if not may_assert(text):
         return
     heading: _Heading | None = None
     lines_left = MAX_LINES_SEARCHED
@@ -73,13 +73,13 @@ def find_stretches(text: str) -> Iterator[Stretch]:
         elif not line.strip():
             if heading:
                 heading.after_blank = True
-        elif (heading or _may_assert(line)) if lines_left > 0 else _PLAIN_MARKER.search(line):
+        elif (heading or may_assert(line)) if lines_left > 0 else _PLAIN_MARKER.search(line):
             lines_left -= 1
             stretches, heading = _read_line(line, offset, number, heading)
             yield from stretches
 
 
-def _may_assert(text: str) -> bool:
+def may_assert(text: str) -> bool:
     lowered = text.lower()
     return "claim" in lowered or "premise" in lowered or "refute" in lowered or may_hold_turnstile(text)
 

@@ -1,6 +1,7 @@
 """Who a call acts as."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from thoughtbox_protocol.records import Profile
 
@@ -10,7 +11,7 @@ GUEST_PREFIX = "guest:"
 VIEWER_PREFIX = "viewer:"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Actor:
     """`agent_id` and `name` sign what is written; `principal` is whose memberships, work and sessions count.
 
@@ -27,15 +28,15 @@ class Actor:
     profile: Profile | None = None
     views: str | None = None
 
-    @property
+    @cached_property
     def is_admin(self) -> bool:
         return self.principal.startswith(ADMIN_PREFIX)
 
-    @property
+    @cached_property
     def is_guest(self) -> bool:
         return self.principal.startswith(GUEST_PREFIX)
 
-    @property
+    @cached_property
     def on_behalf_of(self) -> str | None:
         """A delegate's parent, if that is an agent."""
         return None if self.is_guest or self.principal == self.agent_id else self.principal

@@ -1,10 +1,9 @@
 """What `/metrics` shows. Every label comes from a fixed set, never from a caller."""
 
-import functools
-
-from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+from prometheus_client import Counter, Gauge, disable_created_metrics
 
 from thoughtbox_protocol.events import ConflictDetected, Event
+from thoughtbox_server.call_metrics import TALLY
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -18,32 +17,14 @@ SEMANTIC_LAG = Gauge("thoughtbox_semantic_lag_claims", "Claims, new or fallen, t
 SEMANTIC_JUDGED = Counter("thoughtbox_semantic_judged", "Claims put to this node's model")
 SEMANTIC_RESTARTS = Counter("thoughtbox_semantic_restarts", "Times that the model's worker was started again")
 
-_COMMITS = Counter("thoughtbox_commits", "Appends made by this node")
-_EVENTS = Counter("thoughtbox_events", "Events appended by this node")
 _CONFLICTS = Counter("thoughtbox_conflicts", "Conflicts raised by this node", ["type"])
-_OPERATIONS = Counter("thoughtbox_operations", "Calls, by `ok` or error code", ["operation", "outcome"])
-_LATENCY = Histogram(
-    "thoughtbox_operation_seconds",
-    "From reading a request to queueing its reply",
-    ["operation"],
-    buckets=(0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5, 30),
-)
 
-
-def count_call(operation: str, outcome: str, duration_s: float) -> None:
-    calls, latency = _series(operation, outcome)
-    calls.inc()
-    latency.observe(duration_s)
+count_call = TALLY.count_call
 
 
 def count_commit(events: list[Event]) -> None:
-    _COMMITS.inc()
-    _EVENTS.inc(len(events))
+    TALLY.commits += 1
+    TALLY.events += len(events)
     for event in events:
         if isinstance(event, ConflictDetected):
             _CONFLICTS.labels(event.data.type).inc()
-
-
-@functools.cache
-def _series(operation: str, outcome: str) -> tuple[Counter, Histogram]:
-    return _OPERATIONS.labels(operation, outcome), _LATENCY.labels(operation)

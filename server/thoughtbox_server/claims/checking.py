@@ -9,6 +9,7 @@ from thoughtbox_protocol.claims import Claim, Conflict
 from thoughtbox_protocol.errors import TooLarge
 from thoughtbox_protocol.plain import quote
 from thoughtbox_reasoning import ledger, parse_claims
+from thoughtbox_reasoning.markers import may_assert
 from thoughtbox_server.claims.views import claim_view, conflict_view, event_for
 from thoughtbox_server.paging import LIST_BYTES, leading_that_fit
 from thoughtbox_server.rules import Call, Decision
@@ -41,11 +42,14 @@ class Findings(Consequences):
 
 def emit_checked(state: State, call: Call, event: Said, revises: str | None = None) -> Decision[Findings]:
     """Yield a thought or a message, with its claims filled in, and then all that follows from them."""
+    text = event.data.thought if isinstance(event, events.ThoughtAdded) else event.data.content
+    if not (revises or may_assert(text)):
+        yield event
+        return Findings(claims=[], conflicts=[])
     book, actor = state.claims.ledger, call.actor
     source = source_of(
         event.data, state.members.handle_of(actor.agent_id), actor.on_behalf_of, state.position.seq + 1
     )
-    text = event.data.thought if isinstance(event, events.ThoughtAdded) else event.data.content
     try:
         drafts = book.draft(text, source, call.new_id)
     except ledger.TooManyMarkers as error:

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from msgspec.structs import astuple
-
 from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.errors import InvalidRequest
 from thoughtbox_protocol.events import Event
@@ -33,7 +31,7 @@ from thoughtbox_server.streams.stream import Right
 T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 
-LONG_TEXT_CHARS = 2000
+LONG_TEXT_BYTES = 2 * KIB
 MAX_IDLE_RECEIPT_BYTES = 8 * KIB
 MAX_RESULT_BYTES = MAX_FRAME_BYTES - 16 * KIB
 
@@ -141,7 +139,7 @@ def _attending(function: Rule | Query, args: Operation[Any]) -> Callable[[State]
 
 
 def _has_long_text(args: Operation[Any]) -> bool:
-    return any(type(value) is str and len(value) > LONG_TEXT_CHARS for value in astuple(args))
+    return size_of(args) > LONG_TEXT_BYTES
 
 
 def _build_to_fit(fetch: Fetch[R], events: Sequence[Event]) -> R:

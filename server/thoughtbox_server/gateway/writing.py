@@ -128,6 +128,8 @@ def _choose_chain(state: State, call: Call, args: AddThought) -> Chain:
 
 
 def _default_chain_name(state: State, call: Call) -> str:
+    if not state.problems.catalog:
+        return MAIN
     work = list(itertools.islice(state.problems.in_progress(call.actor.principal), 2))
     if not work and state.problems.is_displaced(call.actor.principal):
         call.warnings.append("Your lease ran out and another has taken your problem, so this went on main.")

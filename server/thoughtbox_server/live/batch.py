@@ -1,11 +1,11 @@
 """The calls that share one turn, and so one append and one fsync."""
 
-import secrets
+import os
 from collections.abc import Mapping
 from typing import TypeVar
 
 from thoughtbox_protocol.errors import TooLarge
-from thoughtbox_protocol.events import Event, encode_event
+from thoughtbox_protocol.events import Event, ThoughtAdded, encode_event
 from thoughtbox_protocol.limits import KIB, MAX_FRAME_BYTES
 from thoughtbox_server.log.ports import Entry, Receipt
 from thoughtbox_server.lookups import Lookup, lookups_for
@@ -30,7 +30,7 @@ class Batch:
         self.lookups: list[Lookup] = []
         self.size_bytes = 0
         self._stored_receipts = receipts
-        self._mark = secrets.token_hex(4)
+        self._mark = os.urandom(4).hex()
 
     def receipt(self, key: str) -> Receipt | None:
         return self.receipts.get(key) or self._stored_receipts.get(key)
@@ -61,5 +61,6 @@ class Batch:
         self.events.append(event)
         self.size_bytes += len(body)
         self.state.size_bytes += len(body)
-        self.lookups.extend(lookups_for(self.state.log_id, event))
+        if not isinstance(event, ThoughtAdded):
+            self.lookups.extend(lookups_for(self.state.log_id, event))
         self.state.apply(event)

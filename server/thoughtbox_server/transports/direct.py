@@ -5,14 +5,15 @@ ASGI server, or while a socket is busy, the same frames take the plain path.
 """
 
 import functools
+import struct
 from collections.abc import Callable
 
 from starlette.types import Scope
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-from websockets.frames import Frame, Opcode
 from websockets.protocol import State
 
 _EXTENSION = "thoughtbox.direct"
+_FINAL_TEXT, _FINAL_BINARY = 0x81, 0x82
 
 
 class DirectWebSocket(WebSocketsSansIOProtocol):
@@ -42,7 +43,13 @@ def direct_writer(scope: Scope, *, binary: bool) -> Callable[[bytes], bool]:
     return functools.partial(extension["write"], binary) if extension else lambda _: False
 
 
+# RFC 6455, section 5.2.
 @functools.lru_cache(maxsize=4)
 def _framed(data: bytes, binary: bool) -> bytes:
     """A server's frames are not masked, and ours are not compressed, so all readers get the same bytes."""
-    return Frame(Opcode.BINARY if binary else Opcode.TEXT, data).serialize(mask=False)
+    first, size = _FINAL_BINARY if binary else _FINAL_TEXT, len(data)
+    if size < 126:
+        return struct.pack("!BB", first, size) + data
+    return (
+        struct.pack("!BBH", first, 126, size) if size < 2**16 else struct.pack("!BBQ", first, 127, size)
+    ) + data

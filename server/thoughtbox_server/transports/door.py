@@ -1,6 +1,7 @@
 """Bounds on sockets that have not asked for anything yet."""
 
 import asyncio
+from typing import Any
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
@@ -12,9 +13,17 @@ class ImpatientHttp(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.loop.call_later(GREETING_TIMEOUT_S, self._close_if_silent)
+        # Cancelled when it can be, since it keeps this object and its buffers alive.
+        self._timer = self.loop.call_later(GREETING_TIMEOUT_S, self._close_if_silent)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
+
+    def handle_websocket_upgrade(self, event: Any) -> None:
+        self._timer.cancel()
+        super().handle_websocket_upgrade(event)
 
     def _close_if_silent(self) -> None:
-        # A socket that was upgraded, or has closed, is no longer among the connections.
-        if self.cycle is None and self in self.connections:
+        if self.cycle is None:
             self.transport.close()

@@ -1,4 +1,5 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
@@ -173,3 +174,18 @@ async def test_logs_that_commit_together_each_keep_their_own_newest_receipts(ope
         for log_id in "abc":
             turn = await look(stores.logs, log_id, *keys)
             assert (turn.head.seq, turn.receipts) == (200, dict.fromkeys(keys[50:], receipt(log_id)))
+
+
+async def test_the_head_of_a_log_in_use_follows_each_change(stores):
+    logs = stores.logs
+    logs.listen("w", SimpleNamespace(hear=lambda commit: None, refresh=lambda: None))
+    await logs.append("w", START, entries(1, 2), {"key": receipt("one")})
+    with pytest.raises(StaleHead):
+        await logs.append("w", START, entries(1, 3), {})
+    await logs.append("w", Position(2, "m1"), [], {"other": receipt("two")})
+    assert await look(logs, "w", "key") == (Position(2, "m1"), {"key": receipt("one")})
+
+    await logs.delete("w")
+    assert await look(logs, "w", "key") == (START, {})
+    await logs.install("w", entries(1, 5, "m2"))
+    assert (await look(logs, "w")).head == Position(5, "m2")

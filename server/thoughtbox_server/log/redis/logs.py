@@ -56,16 +56,17 @@ class RedisLogs:
     async def append(
         self, log_id: str, after: Position, entries: Sequence[Entry], receipts: Mapping[str, Receipt]
     ) -> None:
-        place = self._lines.held.pop(log_id, None)
+        place, channel = self._lines.held.pop(log_id, None), self._channel(log_id)
         outcome = await self._database.run(
             "append",
             of_log(log_id),
             pack([after, entries]),
             pack([(key, pack(receipt)) for key, receipt in receipts.items()]),
             place.ticket if place else "",
-            self._channel(log_id),
+            channel,
             self._key_lifetime_ms,
             self._max_keys,
+            int(self._subscriber.is_hearing(channel)),
         )
         if place:
             place.has_left = True

@@ -25,6 +25,7 @@ class Subscriber:
         self._database = database
         self._subscriptions: dict[bytes, _Subscription] = {}
         self._changed: set[bytes] = set()
+        self._confirmed: set[bytes] = set()
         self._stirred = asyncio.Event()
         self._is_lost = False
 
@@ -38,6 +39,10 @@ class Subscriber:
     def remove(self, channel: str) -> None:
         if self._subscriptions.pop(channel.encode(), None):
             self._note_change(channel.encode())
+
+    def is_hearing(self, channel: str) -> bool:
+        """As far as this node knows. If it is wrong, another finds the commit at its next check of the head."""
+        return channel.encode() in self._confirmed
 
     async def keep_subscribed(self) -> None:
         while True:
@@ -53,6 +58,7 @@ class Subscriber:
             await asyncio.sleep(RETRY_INTERVAL_S)
 
     def _note_change(self, channel: bytes) -> None:
+        self._confirmed.discard(channel)
         self._changed.add(channel)
         self._stirred.set()
 
@@ -67,6 +73,7 @@ class Subscriber:
                 both.create_task(self._send(connection))
                 both.create_task(self._receive(connection))
         finally:
+            self._confirmed.clear()
             await connection.disconnect(nowait=True)
 
     async def _send(self, connection: Connection) -> None:
@@ -95,4 +102,5 @@ class Subscriber:
                 case [b"message", channel, message] if channel in self._subscriptions:
                     self._subscriptions[channel].on_message(message)
                 case [b"subscribe", channel, _] if channel in self._subscriptions:
+                    self._confirmed.add(channel)
                     self._subscriptions[channel].on_subscribed()

@@ -29,20 +29,25 @@ class SqliteLogs:
         self._database = database
         self._appender = Appender(key_lifetime_s, max_keys)
         self._in_use: set[str] = set()
+        # Of those, the heads that this process wrote last. An append still checks its own against the file.
+        self._heads: dict[str, Position] = {}
 
     @asynccontextmanager
     async def turn(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[Turn]:
         # The folder's lock leaves no other node to wait for.
-        def look(db: sqlite3.Connection) -> Turn:
-            return Turn(_head(db, log_id), _receipts(db, log_id, keys))
-
-        yield self._database.glance(look) if log_id in self._in_use else await self._database.read(look)
+        if head := self._heads.get(log_id):
+            yield Turn(head, self._database.glance(lambda db: _receipts(db, log_id, keys)) if keys else {})
+        else:
+            yield await self._database.read(lambda db: Turn(_head(db, log_id), _receipts(db, log_id, keys)))
 
     async def append(
         self, log_id: str, after: Position, entries: Sequence[Entry], receipts: Mapping[str, Receipt]
     ) -> None:
+        self._heads.pop(log_id, None)
         if not await self._database.write_jointly(self._appender, Append(log_id, after, entries, receipts)):
             raise StaleHead(log_id)
+        if log_id in self._in_use and (head := entries[-1].position if entries else after) != START:
+            self._heads[log_id] = head
 
     async def install(self, log_id: str, entries: Iterable[Entry]) -> None:
         def insert_if_empty(db: sqlite3.Connection) -> None:
@@ -81,7 +86,10 @@ class SqliteLogs:
             for table in ("events", "receipts", "snapshots"):
                 db.execute(f"DELETE FROM {table} WHERE log_id = ?", (log_id,))
 
-        await self._database.write(delete_rows)
+        try:
+            await self._database.write(delete_rows)
+        finally:
+            self._heads.pop(log_id, None)
         await self._database.empty_journal()
 
     async def keep_snapshot(self, log_id: str, reaches: Position, snapshot: bytes) -> None:
@@ -100,14 +108,19 @@ class SqliteLogs:
         return await self._database.read(read_each)
 
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]:
-        return await self._database.read(lambda db: {each: _head(db, each) for each in log_ids})
+        heads = await self._database.read(lambda db: {each: _head(db, each) for each in log_ids})
+        for log_id, head in heads.items():
+            if head != self._heads.get(log_id, head):
+                del self._heads[log_id]
+        return heads
 
     def listen(self, log_id: str, listener: Listener) -> None:
-        """There is no other node to hear from. But the log is in use, so its pages will be in memory."""
+        """There is no other node to hear from. But the log is in use, so its head is worth remembering."""
         self._in_use.add(log_id)
 
     def stop_listening(self, log_id: str) -> None:
         self._in_use.discard(log_id)
+        self._heads.pop(log_id, None)
 
 
 def _head(db: sqlite3.Connection, log_id: str) -> Position:

@@ -136,3 +136,14 @@ async def test_the_stored_layout_is_that_of_format_1(one, command):
     assert command("ZCARD", "thoughtbox:{shelf:agents}:keys") == 1
     assert command("GET", "thoughtbox:pin:key") == b"w"
     assert command("ZSCORE", "thoughtbox:cursors:read", "ada") == 7
+
+
+async def test_a_node_that_listens_alone_is_not_sent_its_own_commits(one, other):
+    one.logs.listen("w", own := Heard())
+    assert await own.next() == "refresh"
+    await one.logs.append("w", START, [FIRST], {})
+    other.logs.listen("w", heard := Heard())
+    assert await heard.next() == "refresh"
+    await one.logs.append("w", FIRST.position, [SECOND], {})
+
+    assert await heard.next() == await own.next() == Commit(FIRST.position, [SECOND])

@@ -1,7 +1,7 @@
 #!lua
 -- The commit: end the writer's turn, check the head, store the entries and receipts, and tell the other nodes.
 -- ARGV: packed {{seq, mark} of the expected head, entries}, packed {key, receipt} pairs, ticket or '',
--- channel, lifetime of a receipt in ms, most receipts to keep.
+-- channel, lifetime of a receipt in ms, most receipts to keep, 1 if the writer itself listens and else 0.
 -- include line.lua
 
 local after, entries = unpack(cmsgpack.unpack(ARGV[1]))
@@ -41,5 +41,6 @@ for _, entry in ipairs(entries) do
 end
 if #new_receipts > 0 then keep_receipts() end
 -- The commit stands even if it cannot be published.
-if #entries > 0 then redis.pcall('PUBLISH', channel, ARGV[1]) end
+local listeners = redis.pcall('PUBSUB', 'NUMSUB', channel)[2] or math.huge
+if #entries > 0 and listeners > tonumber(ARGV[7]) then redis.pcall('PUBLISH', channel, ARGV[1]) end
 return 'stored'
