@@ -32,6 +32,8 @@ class _Argument(NamedTuple):
     required: bool
     type: types.Type
     kinds: tuple[types.Type, ...]
+    short_chars: int
+    """Text no longer than this is within every limit. It is 0 for an argument that is not text."""
 
 
 def loosely(name: str) -> str:
@@ -65,8 +67,15 @@ def _arguments_of(struct: type[msgspec.Struct]) -> dict[str, _Argument]:
     """Each argument, under its name on the wire and under its loose name."""
     info = types.type_info(struct)
     assert isinstance(info, types.StructType)
-    arguments = [_Argument(f.encode_name, f.required, f.type, alternatives(f.type)) for f in info.fields]
+    arguments = map(_argument_for, info.fields)
     return {spelling: each for each in arguments for spelling in (each.name, loosely(each.name))}
+
+
+def _argument_for(field: types.Field) -> _Argument:
+    kinds, short_chars = alternatives(field.type), 0
+    if isinstance(kinds[0], types.StrType):
+        short_chars = min(kinds[0].max_length or MAX_TEXT_BYTES, MAX_TEXT_BYTES // _LONGEST_ESCAPE_BYTES)
+    return _Argument(field.encode_name, field.required, field.type, kinds, short_chars)
 
 
 def _tidy_fields(
@@ -79,6 +88,13 @@ def _tidy_fields(
         if argument is None:
             if len(warnings) < _MAX_WARNINGS:
                 warnings.append(_unknown_argument(str(name), known))
+        elif (
+            type(value) is str
+            and len(value) <= argument.short_chars
+            and value.isprintable()
+            and value.strip()
+        ):
+            tidied[argument.name] = value  # as most are: there is nothing to put right or to refuse
         elif value is not None and (argument.required or not _means_unset(value, argument)):
             check_plain(value, argument.name)
             tidied[argument.name] = _tidy(value, argument.kinds, argument.name, warnings)

@@ -1,7 +1,8 @@
 """Authorisation. Every call passes `check_stage`, and every touch of a log passes `check_access`."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from thoughtbox_protocol.errors import Forbidden, NotFound, NotMember, Unauthenticated
 from thoughtbox_protocol.operation import Access, Declaration, Write
@@ -11,6 +12,7 @@ from thoughtbox_server.identity.caller import Caller
 from thoughtbox_server.rules import Topic
 from thoughtbox_server.state import State
 
+_OUTSIDE_WORKSPACES = tuple(each for each in Access if each.stage < 2)
 _FOR_VIEWERS = (Access.ANYONE, Access.IDENTIFIED, Access.WATCHER, Access.MEMBER)
 
 
@@ -20,8 +22,7 @@ class Expect(Enum):
     SESSION_OR_NOTHING = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Target:
+class Target(Struct, frozen=True):
     """The log that a call is about, and what the call takes it to hold."""
 
     log_id: str
@@ -83,7 +84,7 @@ def check_access(
 
 def _check_workspace_access(declaration: Declaration, actor: Actor, state: State) -> None:
     access = declaration.access
-    if access.stage < 2 or actor.is_admin or actor.views == state.log_id:
+    if access in _OUTSIDE_WORKSPACES or actor.is_admin or actor.views == state.log_id:
         return
     if actor.is_guest:
         if access is Access.WATCHER and not state.invite_hash:

@@ -3,8 +3,10 @@
 import asyncio
 import uuid
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.errors import InvalidRequest
@@ -36,8 +38,7 @@ MAX_IDLE_RECEIPT_BYTES = 8 * KIB
 MAX_RESULT_BYTES = MAX_FRAME_BYTES - 16 * KIB
 
 
-@dataclass(slots=True)
-class Context:
+class Context(Struct):
     """`position` is where the log stood when it was last read. `outbox` is None on a transport with no push."""
 
     node: Node

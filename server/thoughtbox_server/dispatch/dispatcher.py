@@ -4,8 +4,9 @@ import asyncio
 import functools
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from thoughtbox_protocol.errors import ThoughtboxError, TooLarge, Unavailable
 from thoughtbox_protocol.operation import Access, Operation, Result, Write
@@ -31,8 +32,7 @@ _REGISTRATIONS = SYSTEM_ID
 Respond = Callable[[RequestId, Result | ThoughtboxError], None]
 
 
-@dataclass(slots=True)
-class _Request:
+class _Request(Struct):
     frame: Any
     began: float
     id: RequestId = None

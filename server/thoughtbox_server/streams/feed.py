@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from thoughtbox_protocol.codecs import Codec
@@ -46,16 +46,17 @@ class Feed:
         self._encoded: dict[int, dict[Codec, bytes]] = {}
         self._frames: dict[tuple[Position, Codec], Frame] = {}
 
-    def publish(self, entries: Iterable[Entry]) -> None:
+    def publish(self, entries: Sequence[Entry]) -> None:
         """Announce durable entries that follow the head."""
-        for entry in entries:
-            self._recent.append(entry)
-            self._recent_bytes += len(entry.body)
-            self.head = entry.position
-        self._keep_at_most(MAX_RECENT_BYTES if self.readers else 0)
-        if self.readers:
-            # Soon rather than now, so that a writer's reply does not wait behind a write to every reader.
-            asyncio.get_running_loop().call_soon(self._wake_readers)
+        if not self.readers:
+            self.restart_at(entries[-1].position)
+            return
+        self.head = entries[-1].position
+        self._recent += entries
+        self._recent_bytes += sum(len(entry.body) for entry in entries)
+        self._keep_at_most(MAX_RECENT_BYTES)
+        # Soon rather than now, so that a writer's reply does not wait behind a write to every reader.
+        asyncio.get_running_loop().call_soon(self._wake_readers)
 
     def restart_at(self, head: Position) -> None:
         """Forget what was published. Readers elsewhere than `head` check their place against the store."""

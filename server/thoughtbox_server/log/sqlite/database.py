@@ -5,7 +5,7 @@ import itertools
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -49,7 +49,7 @@ class Database:
             self._opened = opened.pop_all()
         # Each caller waits for its write, so the callers bound this list.
         self._waiting: list[_Write] = []
-        self._committing: asyncio.Task[None] | None = None
+        self._is_committing = False
 
     async def read(self, work: Work[T]) -> T:
         with _failing_as_unavailable():
@@ -73,7 +73,9 @@ class Database:
         """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each."""
         done: asyncio.Future[T] = self._loop.create_future()
         self._waiting.append(_Write(work, item, done))
-        self._committing = self._committing or self._loop.create_task(self._commit_waiting())
+        if not self._is_committing:
+            self._is_committing = True
+            self._loop.call_soon(self._commit_waiting)
         return done
 
     async def write_alone(self, work: Work[T]) -> T:
@@ -96,21 +98,23 @@ class Database:
             )
 
     async def close(self) -> None:
-        if self._committing:
-            await self._committing
+        while self._is_committing:
+            with suppress(Unavailable):
+                await self.write(lambda db: None)
         self._opened.close()
 
-    async def _commit_waiting(self) -> None:
-        while self._waiting:
-            group, self._waiting = self._waiting, []
-            failure, results = None, [None] * len(group)
-            try:
-                results = await self._write_lane.run(partial(self._commit, partial(_carry_out, group)))
-            except Exception as error:
-                failure = _unavailable(error)
-            for write, result in zip(group, results, strict=True):
-                settle(write.done, result, failure)
-        self._committing = None
+    def _commit_waiting(self) -> None:
+        group, self._waiting = self._waiting, []
+        self._is_committing = bool(group)
+        if group:
+            commit = partial(self._commit, partial(_carry_out, group))
+            self._write_lane.submit(commit, partial(self._answer, group))
+
+    def _answer(self, group: list[_Write], results: list[Any] | None, error: BaseException | None) -> None:
+        failure = error and _unavailable(error)
+        for place, write in enumerate(group):
+            settle(write.done, results and results[place], failure)
+        self._commit_waiting()
 
     def _commit(self, work: Work[T]) -> T:
         with self._writer:
@@ -139,6 +143,6 @@ def _failing_as_unavailable() -> Iterator[None]:
         raise _unavailable(error) from error
 
 
-def _unavailable(error: Exception) -> Unavailable:
+def _unavailable(error: BaseException) -> Unavailable:
     logger.error("SQLite failed: %s", error)
     return Unavailable(f"The server's store failed: {error}.", "Retry with the same key.")
