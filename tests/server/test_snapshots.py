@@ -188,5 +188,6 @@ async def test_a_killed_server_comes_back_from_snapshots_and_still_names_damage(
     denial = await wire.call("thought", thought="CLAIM: the pool is not full")
     assert (denial["thoughtNumber"], denial["parentHash"]) == (1102, written[-1]["contentHash"])
     assert len(denial["conflicts"]) == 1
+    assert "event 500" in (await wire.call("read_thoughts", range=[490, 510]))["warnings"][0]
     assert (await wire.call("verify"))["firstBroken"]["seq"] == 500
     assert "event 500" in (await wire.refused("internal", "read_thoughts", thoughtNumber=497))["message"]

@@ -108,9 +108,15 @@ class Context(Struct):
     async def complete(self, fetch: Fetch[R]) -> R:
         if not fetch.seqs:
             return fetch.build([])
-        entries = await self.node.stores.logs.fetch(self.log_id, fetch.seqs, PAGE_BYTES, within=self.position)
+        logs = self.node.stores.logs
+        entries = await logs.fetch(self.log_id, fetch.seqs, PAGE_BYTES, within=self.position)
         if not entries:
             raise Damaged(fetch.seqs[0], MISSING)
+        # The page may be short because it is full, or because of a gap that a snapshot stepped over.
+        if (next_seq := fetch.seqs[len(entries) :][:1]) and not await logs.fetch(self.log_id, next_seq, 0):
+            warning = str(Damaged(next_seq[0], MISSING))
+            if warning not in self.warnings:
+                self.warnings.append(warning)
         return await asyncio.to_thread(_build_to_fit, fetch, [event_of(entry) for entry in entries])
 
     def require_outbox(self) -> Outbox:
