@@ -108,13 +108,13 @@ def sentences_of(thoughts):
     return (part for part in parts if list(parse_claims(f"CLAIM: {part}")))
 
 
-def sample_with_model(name, ledger, judge, first=0):
-    """All the claims are live, but only every eighth is judged, against all before it: the whole takes an hour."""
+def sample_with_model(name, ledger, judge):
+    """All the claims are live, but only every eighth is judged, against all before it, to save time."""
     from thoughtbox_reasoning.semantic.memory import Memory
 
     memory, turnover = Memory(), ledger.turnover(0, ledger.turnover_count)
     judge.learn(memory, turnover, 0)
-    sample = {claim.claim_id for claim in list(ledger.claims())[first::SAMPLE_EVERY]}
+    sample = {claim.claim_id for claim in list(ledger.claims())[::SAMPLE_EVERY]}
     found = [
         suspicion
         for number, each in enumerate(turnover)

@@ -2,15 +2,20 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 
 import pytest
+from playwright.async_api import expect
 
 from tests.semantic.helpers import caught_up, claim, conflicts, disagree, until
+from tests.support.browser import chromium, new_page
 from tests.support.full_workspace import admin_of
-from tests.support.server import thoughtbox
+from tests.support.mcp import over_http
+from tests.support.server import clean_environment, thoughtbox
 from tests.support.team import Team
 from tests.support.tiny_model import CORRUPTS, SAFE
-from tests.support.wire import metric
+from tests.support.wire import PATIENCE_S, metric
 
 
 async def test_both_authors_hear_of_it_and_it_blocks_nothing(team, server):
@@ -146,6 +151,44 @@ async def test_it_is_replayed_and_imported_with_no_model(team, server, start_ser
     other = start_server()
     await run(other, "import", file)
     assert await conflicts(team, await admin_of(connect, other)) == before
+
+
+@pytest.mark.sqlite_only
+async def test_over_mcp_the_notice_rides_on_the_next_result(team, server):
+    await disagree(team)
+    await team.lead.event("conflict_detected")
+
+    async with over_http(server, bearer=team.a.token) as model:
+        checked = await model.call(
+            "check_claim", workspaceId=team.id, claim="a second migration run corrupts rows", semantic=True
+        )
+
+    assert [each["certainty"] for each in checked["conflicts"]] == ["advisory"]
+    assert ["tiny-nli" in each["text"] for each in checked["notices"]] == [True]
+
+
+@pytest.mark.sqlite_only
+async def test_the_dashboard_shows_it_with_its_model_and_score(team, server):
+    faults = []
+    async with chromium() as browser:
+        page = await new_page(browser, faults)
+        await page.goto(f"{server.url}/#/{team.id}/overview")
+        await disagree(team)
+
+        for words in ("semantic conflict", "advisory", SAFE, CORRUPTS, "the model tiny-nli", "score 0.97"):
+            await expect(page.locator(".conflict-card")).to_contain_text(words, timeout=PATIENCE_S * 1000)
+    assert faults == []
+
+
+def test_the_benchmark_prints_its_figures(tiny, pytestconfig):
+    sizes = ["--live", "20", "--probes", "4", "--writes", "30", "--rounds", "1"]
+    command = [sys.executable, "-m", "benchmarks.semantic", "--model", tiny.folder, *sizes]
+
+    ended = subprocess.run(
+        command, cwd=pytestconfig.rootpath, env=clean_environment(**tiny.env), capture_output=True, text=True
+    )
+
+    assert (ended.returncode, ended.stdout.count("limit")) == (0, 4), ended.stderr
 
 
 def test_check_asks_the_model_about_files(tiny, tmp_path):

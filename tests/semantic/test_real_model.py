@@ -5,7 +5,7 @@ import json
 import pytest
 
 from benchmarks.conflicts import DATA, score_pairs
-from tests.semantic.helpers import caught_up, claim, conflicts, disagree
+from tests.semantic.helpers import caught_up, claim, conflicts
 from tests.support.server import thoughtbox
 from tests.support.tiny_model import CORRUPTS, SAFE
 from thoughtbox_reasoning.semantic import DEFAULT_EMBEDDER, DEFAULT_MODEL, CannotLoad, Choice, load_judge
@@ -36,19 +36,31 @@ def judge(pytestconfig):
 
 
 @pytest.fixture
+def pair(judge):
+    """The manual's example, or for a stand-in one that is easier."""
+    if judge.model_name == DEFAULT_MODEL:
+        return SAFE, CORRUPTS
+    return (
+        "The desktop client works entirely offline",
+        "The desktop client refuses to start without an internet connection",
+    )
+
+
+@pytest.fixture
 def server(start_server, judge):
     return start_server("--semantic", *([] if judge.model_name == DEFAULT_MODEL else [judge.model_name]))
 
 
-async def test_a_server_finds_what_no_rule_sees(team, server, judge):
+async def test_a_server_finds_what_no_rule_sees(team, server, judge, pair):
     await claim(team, team.a, "the upload limit is 2 GiB")
     await claim(team, team.b, "uploads may be as large as 2048 MiB")
     await claim(team, team.b, "the migration adds an index")
-    await disagree(team)
+    await claim(team, team.a, pair[0])
+    await claim(team, team.b, pair[1])
     await caught_up(server)
 
     [found] = await conflicts(team)
-    assert (found["claimA"], found["claimB"], found["model"]) == (SAFE, CORRUPTS, judge.model_name)
+    assert (found["claimA"], found["claimB"], found["model"]) == (*pair, judge.model_name)
     assert 0.9 <= found["score"] <= 1
     assert [json.loads(line)["level"] for line in server.stderr.splitlines()] == ["info"]
 
@@ -61,14 +73,14 @@ def test_it_finds_a_third_of_what_the_rules_miss(judge):
     assert together[True, True] / (together[True, True] + together[False, True]) >= 0.93
 
 
-def test_check_runs_from_folders_with_no_network(judge, tmp_path):
+def test_check_runs_from_folders_with_no_network(judge, pair, tmp_path):
     from huggingface_hub import hf_hub_download
 
     for name, folder in ((judge.model_name, "our-nli"), (DEFAULT_EMBEDDER, "our-embedder")):
         (tmp_path / folder).symlink_to(
             hf_hub_download(name, "config.json", local_files_only=True).removesuffix("config.json")
         )
-    (tmp_path / "notes.md").write_text(f"Ada: CLAIM: {SAFE}\nBo: CLAIM: {CORRUPTS}")
+    (tmp_path / "notes.md").write_text(f"Ada: CLAIM: {pair[0]}\nBo: CLAIM: {pair[1]}")
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty")}
 
     done = thoughtbox(

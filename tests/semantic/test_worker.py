@@ -70,6 +70,17 @@ async def test_a_worker_that_dies_is_replaced_and_told_all_again(team, server, t
 
 
 @pytest.mark.sqlite_only
+async def test_a_claim_that_the_model_fails_on_is_skipped_alone(team, server):
+    said = await claim(team, team.a, f"the queue holds a poison message\nCLAIM: {SAFE}")
+    await claim(team, team.b, CORRUPTS)
+
+    await team.lead.event("conflict_detected")
+
+    assert f"skipped the claim {said['claims'][0]['claimId']}" in server.stderr
+    assert ("poison" in server.stderr, metric(server, "semantic_restarts_total")) == (False, 0)
+
+
+@pytest.mark.sqlite_only
 async def test_a_flood_is_lag_and_holds_up_neither_writes_nor_other_workspaces(team, server, tiny, connect):
     tiny.paused.touch()
     await disagree(team)

@@ -12,7 +12,7 @@ from .veto import Sentence, are_compatible, sentence_of
 if TYPE_CHECKING:
     from .models import Models
 
-# Both were chosen on the development pairs, for the default models.
+# Both were checked on the development pairs, with the default models. The fresh set must never guide them.
 MIN_COSINE = 0.4
 MIN_SCORE = 0.9
 

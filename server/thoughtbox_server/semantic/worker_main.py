@@ -1,16 +1,18 @@
 """The worker process. It holds the models and the vectors, all of which it can be given again."""
 
+import contextlib
 import logging
 import os
 import sys
 import time
 import warnings
 from collections import OrderedDict
+from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING
 
 import msgspec
 
-from thoughtbox_reasoning.ledger import Suspicion
+from thoughtbox_reasoning.ledger import Suspicion, Utterance
 from thoughtbox_reasoning.semantic import CannotLoad, Choice, load_judge
 from thoughtbox_server.logging_setup import set_up_logging
 from thoughtbox_server.semantic.messages import Greeting, Study, Try, Verdict
@@ -25,6 +27,8 @@ MAX_STATEMENTS = 100_000
 MAX_LOGS = 1000
 NICENESS = 5
 
+logger = logging.getLogger("thoughtbox_server.semantic")
+
 
 class Desk:
     def __init__(self, judge: "Judge") -> None:
@@ -35,16 +39,25 @@ class Desk:
         deadline = time.monotonic() + REQUEST_S
         memory = self._memory_for(request)
         if isinstance(request, Study):
-            self._judge.learn(memory, request.utterances, request.start)
+            self._learn(memory, request)
         judged = 0
         suspicions: list[Suspicion] = []
         for utterance in request.utterances if isinstance(request, Try) or request.judge else ():
             number = request.start + judged if isinstance(request, Study) else sys.maxsize
-            suspicions = self._judge.suspect(memory, utterance, number)
+            with _skipped_if_faulty(utterance):
+                suspicions = self._judge.suspect(memory, utterance, number)
             judged += 1
             if suspicions or time.monotonic() > deadline:
                 break
         return Verdict(judged, suspicions, self._make_room())
+
+    def _learn(self, memory: "Memory", study: Study) -> None:
+        try:
+            self._judge.learn(memory, study.utterances, study.start)
+        except Exception:
+            for number, utterance in enumerate(study.utterances, study.start):
+                with _skipped_if_faulty(utterance):
+                    self._judge.learn(memory, [utterance], number)
 
     def _memory_for(self, request: Study | Try) -> "Memory":
         from thoughtbox_reasoning.semantic.memory import Memory  # only once the extra is known to be there
@@ -60,6 +73,15 @@ class Desk:
         while len(self._memories) > MAX_LOGS or sum(map(len, self._memories.values())) > MAX_STATEMENTS:
             forgotten.append(self._memories.popitem(last=False)[0])
         return forgotten
+
+
+@contextlib.contextmanager
+def _skipped_if_faulty(utterance: Utterance) -> Iterator[None]:
+    """A claim that crashed each worker in turn would hold up every log for good."""
+    try:
+        yield
+    except Exception as error:
+        logger.error("The model skipped the claim %s, after a %s.", utterance.key, type(error).__name__)
 
 
 def main(choice: Choice, replies: IO[bytes]) -> None:
@@ -91,5 +113,5 @@ if __name__ == "__main__":
     except BrokenPipeError:
         os._exit(0)  # the node has gone
     except Exception:
-        logging.getLogger("thoughtbox_server").exception("The model's worker failed")
+        logger.exception("The model's worker failed")
         sys.exit(1)

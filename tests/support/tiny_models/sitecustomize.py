@@ -31,6 +31,7 @@ class Models:
 
         vectors = np.zeros((len(sentences), WIDTH), np.float32)
         for vector, sentence in zip(vectors, sentences, strict=True):
+            assert "poison" not in sentence
             topic = re.search(r"\w{8,}|$", sentence.lower())[0]
             vector[zlib.crc32(topic.encode()) % WIDTH] = 1
         return vectors
