@@ -117,7 +117,8 @@ def _welcome(url: str, store: str, key: str | None) -> str:
     return f"""\
 Thoughtbox is serving at {url} on {store}
 
-What to try next, in another terminal:
+What to try next:
+  Watch the dashboard       {url}
   See two agents disagree   thoughtbox demo   (in a checkout: make demo)
   Register an agent         curl {url}/call{bearer} -d '{{"operation": "register", "name": "Ada"}}'
   Connect from Python       async with thoughtbox_client.Client("{url}", agent_id="ada") as ada: ...

@@ -1,5 +1,7 @@
 """`--redis URL`: passwords, TLS, Sentinel, and what a node says as it starts."""
 
+import asyncio
+import secrets
 import subprocess
 
 import pytest
@@ -8,6 +10,8 @@ from tests.cluster.helpers import contents_of, post, post_until_answered, stored
 from tests.support.programs import find_program
 from tests.support.redis import DURABLE, SentinelServer
 from tests.support.server import free_port, thoughtbox
+from tests.support.wire import eventually
+from thoughtbox_server.log.redis import open_redis
 
 PASSWORD, ENCODED = "hunter2/@", "hunter2%2F%40"
 
@@ -110,6 +114,21 @@ def test_a_setting_that_can_lose_data_draws_a_warning(start_redis, start_node, s
 
 def test_a_durable_redis_draws_no_warning(redis, start_node):
     assert start_node(redis).stderr == ""
+
+
+async def test_a_node_waits_for_a_redis_that_is_loading(start_redis):
+    slowly = {"key_load_delay": 500, "loading_process_events_interval_bytes": 1024}
+    redis = start_redis(enable_debug_command="yes", **slowly)
+    redis.command("MSET", *(each for number in range(1000) for each in (number, secrets.token_hex(50))))
+
+    async def is_loading():
+        return redis.command("INFO", "persistence")["loading"]
+
+    reloading = asyncio.create_task(asyncio.to_thread(redis.command, "DEBUG", "RELOAD"))
+    await eventually(is_loading)
+    async with open_redis(redis.url) as stores:
+        await reloading
+        assert await stores.directory.claim("shelf", "key", b"value") == b"value"
 
 
 def test_a_redis_that_cannot_serve_is_refused_with_the_reason(start_redis):

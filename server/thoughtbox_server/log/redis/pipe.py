@@ -12,7 +12,7 @@ from typing import Any
 
 import hiredis
 from redis.asyncio.connection import Connection
-from redis.exceptions import ResponseError
+from redis.exceptions import RedisError, ResponseError
 
 from thoughtbox_server.log.futures import settle
 
@@ -60,7 +60,10 @@ class Pipe:
                 for part in (self._write, self._read, self._watch):
                     all_three.create_task(part())
         except* Exception as failed:
+            # Callers expect only these kinds. uvloop, for one, reports a closed socket as RuntimeError.
             fault = failed.exceptions[0]
+            if not isinstance(fault, RedisError | OSError):
+                fault = ConnectionError(f"the connection failed with {type(fault).__name__}")
         finally:
             self.is_open = False
             for reply in self._unanswered:
