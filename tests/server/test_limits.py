@@ -221,14 +221,21 @@ async def test_sockets_that_never_say_who_they_are_are_closed(start_server, conn
     server = start_server("--key", "k")
     greeted, *silent = [await connect(server) for _ in range(200)]
     await greeted.call("hello", key="k")
-    reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
-    writer.write(b"GET /ws HTTP/1.1\r\nHo")
+    no_head, no_body, no_second = stalled = [
+        await asyncio.open_connection("127.0.0.1", server.port) for _ in range(3)
+    ]
+    no_second[1].write(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    await no_second[0].readuntil(b"}")
+    for _, writer in (no_head, no_second):
+        writer.write(b"GET /ws HTTP/1.1\r\nHo")
+    no_body[1].write(b"POST /call HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
 
-    assert await reader.read() == b""
+    for reader, writer in stalled:
+        assert await reader.read() == b""
+        writer.close()
     await asyncio.gather(*(each.socket.wait_closed() for each in silent))
     assert {each.socket.close_code for each in silent} == {1008}
     await greeted.register("Still welcome")
-    writer.close()
 
 
 @pytest.mark.sqlite_only

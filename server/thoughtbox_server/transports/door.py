@@ -1,7 +1,6 @@
 """Bounds on sockets that have not asked for anything yet."""
 
 import asyncio
-from typing import Any
 
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
@@ -9,21 +8,28 @@ GREETING_TIMEOUT_S = 10.0
 
 
 class ImpatientHttp(H11Protocol):
-    """uvicorn times out a socket that is idle after a request, but not one that never finishes its first."""
+    """uvicorn times out a socket that is idle after a request, but not one that never finishes a request."""
+
+    _timer: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        # Cancelled when it can be, since it keeps this object and its buffers alive.
-        self._timer = self.loop.call_later(GREETING_TIMEOUT_S, self._close_if_silent)
+        self._time_the_request()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        self._time_the_request()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._timer.cancel()
         super().connection_lost(exc)
+        self._time_the_request()
 
-    def handle_websocket_upgrade(self, event: Any) -> None:
-        self._timer.cancel()
-        super().handle_websocket_upgrade(event)
-
-    def _close_if_silent(self) -> None:
-        if self.cycle is None:
-            self.transport.close()
+    def _time_the_request(self) -> None:
+        is_unfinished = self.cycle is None or self.cycle.more_body or self.cycle.response_complete
+        # A socket that was upgraded, or has closed, is no longer among the connections.
+        if is_unfinished and self in self.connections:
+            self._timer = self._timer or self.loop.call_later(GREETING_TIMEOUT_S, self.transport.close)
+        elif self._timer:
+            # Also because it keeps the transport and its buffers alive.
+            self._timer.cancel()
+            self._timer = None

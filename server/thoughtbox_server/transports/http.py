@@ -3,7 +3,7 @@
 import asyncio
 
 import prometheus_client
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from thoughtbox_protocol.codecs import JSON
@@ -26,6 +26,8 @@ async def serve_call(node: Node, request: Request) -> Response:
         node.drain.refuse_if_begun()
     except ThoughtboxError as refusal:
         return http_reply(None, refusal)
+    except ClientDisconnect:
+        return Response(status_code=400)
     replies: list[Response] = []
     dispatcher = Dispatcher(node, caller, lambda *reply: replies.append(http_reply(*reply)))
     with node.drain.held(lambda: None):
