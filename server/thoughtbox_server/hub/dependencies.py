@@ -1,5 +1,7 @@
 """Problems that wait for others."""
 
+from collections.abc import Callable, Iterable, Iterator
+
 from msgspec.structs import replace
 
 from thoughtbox_protocol import events
@@ -63,9 +65,17 @@ def _set_dependencies(call: Call, problem: Problem, depends_on: list[str]) -> De
 
 
 def _waits_for(state: State, problem: Problem, target_id: str) -> bool:
-    reached, frontier = {problem.id}, [problem.id]
-    while frontier and target_id not in reached:
-        further = set(state.problems[frontier.pop()].depends_on or ()) - reached
-        reached |= further
-        frontier += further
-    return target_id in reached
+    """From both ends in step, until either runs out, so that a chain is as cheap to extend at either end."""
+    needed = _reached(problem.id, lambda each: state.problems[each].depends_on or ())
+    waiting = _reached(target_id, state.problems.dependents_of)
+    return any(down == target_id or up == problem.id for down, up in zip(needed, waiting, strict=False))
+
+
+def _reached(start: str, links_of: Callable[[str], Iterable[str]]) -> Iterator[str]:
+    reached, frontier = {start}, [start]
+    while frontier:
+        for each in links_of(frontier.pop()):
+            if each not in reached:
+                reached.add(each)
+                frontier.append(each)
+                yield each

@@ -1,7 +1,7 @@
 """A workspace's problems: by status, by owner, and by what they wait for."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from thoughtbox_protocol.records import Problem, ProblemStatus
 from thoughtbox_server.state.catalog import Catalog
@@ -40,6 +40,9 @@ class Problems:
 
     def find(self, problem_id: str) -> Problem | None:
         return self[problem_id] if problem_id in self.catalog else None
+
+    def dependents_of(self, problem_id: str) -> Iterable[str]:
+        return self._dependents.get(problem_id, ())
 
     def is_blocked(self, problem: Problem) -> bool:
         return any(self[each].status not in FINISHED for each in problem.depends_on or ())
