@@ -49,7 +49,13 @@ def add_to(commands: Any) -> None:
         "the size of a log, or 0 for no limit",
         str(2**31),
     )
-    option("--max-connections", "MAX_CONNECTIONS", _count, "open WebSockets, or 0 for no limit", "20000")
+    option(
+        "--max-connections",
+        "MAX_CONNECTIONS",
+        _count,
+        "open WebSockets, and as many HTTP calls; 0 for no limit",
+        "20000",
+    )
     parser.add_argument(
         "--semantic",
         nargs="?",

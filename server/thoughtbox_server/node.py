@@ -12,6 +12,7 @@ from thoughtbox_server.log.ports import Stores
 from thoughtbox_server.log.sqlite import open_sqlite
 from thoughtbox_server.lookups import Lookups
 from thoughtbox_server.presence import Presence
+from thoughtbox_server.quota import Quota
 from thoughtbox_server.rates import Rates
 from thoughtbox_server.semantic.advisor import Advisor, open_advisor
 from thoughtbox_server.settings import Settings
@@ -35,7 +36,8 @@ class Node:
         self.live_logs = LiveLogs(stores.logs, self.lookups, self.presence)
         self.drain = Drain()
         self.rates = Rates(settings.writes_per_second)
-        self.connection_count = 0
+        self.sockets = Quota(settings.max_connections, "connections")
+        self.http_calls = Quota(settings.max_connections, "HTTP calls under way")
         self.advisor: Advisor | None = None
         self._roll_call = RollCall(self.live_logs, stores.cursors)
 

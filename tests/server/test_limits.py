@@ -217,6 +217,20 @@ async def test_connections_past_the_limit_are_turned_away_until_one_closes(start
 
 
 @pytest.mark.sqlite_only
+async def test_http_calls_past_the_limit_are_turned_away_until_one_ends(start_server, connect):
+    server = start_server("--max-connections", 3)
+    team = await Team.assemble(connect, server)
+    waiting, as_a = {"operation": "wait", "timeout": 25}, {"Authorization": f"Bearer {team.a.token}"}
+    waits = [asyncio.create_task(asyncio.to_thread(http, server, "/call", waiting, as_a)) for _ in range(4)]
+
+    assert (await next(asyncio.as_completed(waits)))[0] == 429
+    assert [http(server, *each)[0] for each in (("/mcp", {}), ("/healthz",))] == [429, 200]
+    await team.b.call("post_message", workspaceId=team.id, content="@all done")
+    assert sorted(status for status, *_ in await asyncio.gather(*waits)) == [200, 200, 200, 429]
+    assert http(server, "/call", {"operation": "cipher"})[0] == 200
+
+
+@pytest.mark.sqlite_only
 async def test_sockets_that_never_say_who_they_are_are_closed(start_server, connect):
     server = start_server("--key", "k")
     greeted, *silent = [await connect(server) for _ in range(200)]

@@ -9,6 +9,7 @@ from starlette.routing import Route, WebSocketRoute
 
 from thoughtbox_server import dashboard
 from thoughtbox_server.node import Node
+from thoughtbox_server.transports.door import WithinQuota
 from thoughtbox_server.transports.guard import HostAndOriginGuard
 from thoughtbox_server.transports.http import serve_call, serve_health, serve_metrics, serve_readiness
 from thoughtbox_server.transports.mcp import LazyEndpoint
@@ -16,11 +17,12 @@ from thoughtbox_server.transports.websocket import serve_websocket
 
 
 def create_app(node: Node) -> Starlette:
+    counted = [Middleware(WithinQuota, quota=node.http_calls)]
     return Starlette(
         routes=[
             WebSocketRoute("/ws", partial(serve_websocket, node)),
-            Route("/call", partial(serve_call, node), methods=["POST"]),
-            Route("/mcp", LazyEndpoint(node)),
+            Route("/call", partial(serve_call, node), methods=["POST"], middleware=counted),
+            Route("/mcp", LazyEndpoint(node), middleware=counted),
             Route("/metrics", partial(serve_metrics, node)),
             Route("/healthz", serve_health),
             Route("/readyz", partial(serve_readiness, node)),

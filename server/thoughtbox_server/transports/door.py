@@ -1,10 +1,28 @@
-"""Bounds on sockets that have not asked for anything yet."""
+"""Bounds on HTTP: how long a request may take to arrive, and how many may be under way."""
 
 import asyncio
 
+from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from thoughtbox_protocol.errors import RateLimited
+from thoughtbox_server.quota import Quota
+from thoughtbox_server.transports.replies import http_reply
+
 GREETING_TIMEOUT_S = 10.0
+
+
+class WithinQuota:
+    def __init__(self, app: ASGIApp, quota: Quota) -> None:
+        self._app = app
+        self._quota = quota
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            with self._quota:
+                await self._app(scope, receive, send)
+        except RateLimited as refusal:
+            await http_reply(None, refusal)(scope, receive, send)
 
 
 class ImpatientHttp(H11Protocol):

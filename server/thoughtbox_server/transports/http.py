@@ -61,7 +61,7 @@ async def serve_metrics(node: Node, request: Request) -> Response:
     streams = [
         each for log in node.live_logs.followed() for each in log.feed.readers if isinstance(each, Stream)
     ]
-    metrics.CONNECTIONS.set(node.connection_count)
+    metrics.CONNECTIONS.set(node.sockets.taken)
     metrics.LOADED_LOGS.set(len(node.live_logs))
     metrics.STREAMS.set(len(streams))
     metrics.STREAM_LAG.set(max([0, *(each.feed.head.seq - each.position.seq for each in streams)]))

@@ -6,7 +6,7 @@ import contextlib
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from thoughtbox_protocol.codecs import CODECS, JSON, Codec
-from thoughtbox_protocol.errors import InvalidRequest, RateLimited, ThoughtboxError
+from thoughtbox_protocol.errors import InvalidRequest, ThoughtboxError
 from thoughtbox_protocol.operation import Result
 from thoughtbox_protocol.requests import RequestId
 from thoughtbox_server.dispatch.dispatcher import Dispatcher
@@ -26,27 +26,14 @@ async def serve_websocket(node: Node, socket: WebSocket) -> None:
     with contextlib.closing(Caller(node.settings, node.agents, node.presence)) as caller:
         try:
             node.drain.refuse_if_begun()
-            _refuse_if_full(node)
             subprotocol = _choose_subprotocol(socket.scope["subprotocols"])
-            await show_authorization(socket, caller)
+            with node.sockets:
+                await show_authorization(socket, caller)
+                await socket.accept(subprotocol)
+                await _Connection(node, caller, socket, CODECS[subprotocol] if subprotocol else JSON).serve()
         except ThoughtboxError as refusal:
+            # Once it is accepted, a connection answers every refusal itself.
             await socket.send_denial_response(http_reply(None, refusal))
-            return
-        node.connection_count += 1
-        try:
-            await socket.accept(subprotocol)
-            await _Connection(node, caller, socket, CODECS[subprotocol] if subprotocol else JSON).serve()
-        finally:
-            node.connection_count -= 1
-
-
-def _refuse_if_full(node: Node) -> None:
-    if 0 < node.settings.max_connections <= node.connection_count:
-        raise RateLimited(
-            f"This node has its limit of {node.settings.max_connections:,} connections.",
-            "Try again, or try another node. The server's --max-connections sets the limit.",
-            retryAfter=1,
-        )
 
 
 def _choose_subprotocol(offered: list[str]) -> str | None:
