@@ -170,8 +170,36 @@ async def test_the_snapshots_of_a_lost_history_are_not_used(history, monkeypatch
     assert contents(state) == replayed_in_full(log_id, rewritten)
 
 
+async def test_a_fork_at_a_thought_not_yet_written_is_no_fork_either_way(history, monkeypatch):
+    logs, log_id, entries = history
+    snapshot_every(monkeypatch, 100)
+    edited = [
+        each._replace(body=each.body.replace(b'"branchFromThought":1', b'"branchFromThought":3'))
+        if b'"problem_claimed"' in each.body
+        else each
+        for each in entries[:100]
+    ]
+    assert edited != entries[:100]
+    await logs.delete(log_id)
+    await logs.append(log_id, START, edited, {})
+    await load(logs, log_id, edited[-1], monkeypatch)
+
+    state, replayed = await load(logs, log_id, edited[-1], monkeypatch)
+    assert (replayed, contents(state)) == ([], replayed_in_full(log_id, edited))
+
+
 @pytest.mark.sqlite_only
-async def test_a_killed_server_comes_back_from_snapshots_and_still_names_damage(start_server, connect):
+@pytest.mark.parametrize(
+    ("statement", "finder", "args"),
+    [
+        ("DELETE FROM events WHERE seq = 500", "verify", {}),
+        ("DELETE FROM events WHERE seq = 500", "read_thoughts", {"range": [490, 510]}),
+        ("UPDATE events SET body = '{' WHERE seq = 500", "read_thoughts", {"range": [490, 510]}),
+    ],
+)
+async def test_a_killed_server_comes_back_from_snapshots_until_it_meets_damage(
+    start_server, connect, statement, finder, args
+):
     server = start_server("--rate", 0)
     team = await Team.assemble(connect, server)
     await team.a.call("thought", thought="CLAIM: the pool is full")
@@ -181,13 +209,18 @@ async def test_a_killed_server_comes_back_from_snapshots_and_still_names_damage(
     await team.head()  # whose turn comes after the snapshot is stored
     server.kill()
     with contextlib.closing(sqlite3.connect(server.data / "thoughtbox.db")) as file, file:
-        file.execute("DELETE FROM events WHERE seq = 500")
+        file.execute(statement)
     wire = await connect(server.start(), bearer=team.b.token)
 
     # A replay would have met the gap, and refused this.
     denial = await wire.call("thought", thought="CLAIM: the pool is not full")
     assert (denial["thoughtNumber"], denial["parentHash"]) == (1102, written[-1]["contentHash"])
     assert len(denial["conflicts"]) == 1
-    assert "event 500" in (await wire.call("read_thoughts", range=[490, 510]))["warnings"][0]
-    assert (await wire.call("verify"))["firstBroken"]["seq"] == 500
-    assert "event 500" in (await wire.refused("internal", "read_thoughts", thoughtNumber=497))["message"]
+    await wire.call(finder, **args)
+    for _ in range(2):
+        assert "event 500" in (await wire.refused("internal", "thought", thought="More"))["message"]
+        page = await wire.call("read_thoughts", range=[490, 510])
+        assert (len(page["thoughts"]), "event 500" in page["warnings"][0]) == (20, True)
+        assert (await wire.call("verify"))["firstBroken"]["seq"] == 500
+        server.kill()
+        wire = await connect(server.start(), bearer=team.b.token)

@@ -85,8 +85,13 @@ class Context(Struct):
 
     async def read(self, args: Operation[R]) -> R:
         """Answer from the operation's query."""
-        answer: R | Fetch[R] = await self.look(args, QUERIES[type(args)])
-        return await self.complete(answer) if isinstance(answer, Fetch) else answer
+        warned = len(self.warnings)
+        try:
+            return await self._answer(args)
+        except Damaged:
+            # The state knows of the damage now, and reads around it.
+            del self.warnings[warned:]
+            return await self._answer(args)
 
     def look(self, args: Operation[Any], query: Callable[[State, Call, Any], T]) -> asyncio.Future[T]:
         """Run a query in the log's turn, with the access that `args` declares."""
@@ -108,16 +113,12 @@ class Context(Struct):
     async def complete(self, fetch: Fetch[R]) -> R:
         if not fetch.seqs:
             return fetch.build([])
-        logs = self.node.stores.logs
-        entries = await logs.fetch(self.log_id, fetch.seqs, PAGE_BYTES, within=self.position)
-        if not entries:
-            raise Damaged(fetch.seqs[0], MISSING)
-        # The page may be short because it is full, or because of a gap that a snapshot stepped over.
-        if (next_seq := fetch.seqs[len(entries) :][:1]) and not await logs.fetch(self.log_id, next_seq, 0):
-            warning = str(Damaged(next_seq[0], MISSING))
-            if warning not in self.warnings:
-                self.warnings.append(warning)
-        return await asyncio.to_thread(_build_to_fit, fetch, [event_of(entry) for entry in entries])
+        try:
+            events = await self._fetch(fetch.seqs)
+        except Damaged:
+            await self.node.live_logs[self.log_id].look_for_damage()
+            raise
+        return await asyncio.to_thread(_build_to_fit, fetch, events)
 
     def require_outbox(self) -> Outbox:
         if self.outbox is None:
@@ -128,6 +129,18 @@ class Context(Struct):
         """Stream the log to this connection. A handler does this last, so that its reply goes first."""
         log = self.node.live_logs[self.log_id]
         self.require_outbox().follow(log.feed, position, Right(self.actor.principal, self.position.seq))
+
+    async def _answer(self, args: Operation[R]) -> R:
+        answer: R | Fetch[R] = await self.look(args, QUERIES[type(args)])
+        return await self.complete(answer) if isinstance(answer, Fetch) else answer
+
+    async def _fetch(self, seqs: Sequence[int]) -> list[Event]:
+        logs = self.node.stores.logs
+        entries = await logs.fetch(self.log_id, seqs, PAGE_BYTES, within=self.position)
+        # A page ends early when it is full, and also at a gap.
+        if (left := seqs[len(entries) :]) and not await logs.fetch(self.log_id, left[:1], 0):
+            raise Damaged(left[0], MISSING)
+        return [event_of(entry) for entry in entries]
 
     def _admit(self, args: Operation[Any], batch: Batch, *, writing: bool) -> Call:
         assert self.target is not None

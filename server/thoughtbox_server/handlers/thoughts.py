@@ -43,4 +43,6 @@ async def verify(context: Context, args: Verify) -> Verification:
         context.node.stores.logs, context.log_id, after=0, head=context.position.seq, within=context.position
     ):
         await asyncio.to_thread(verifier.feed, page)
-    return verifier.result()
+    if not (result := verifier.result()).valid:
+        await context.node.live_logs[context.log_id].look_for_damage()
+    return result

@@ -1,6 +1,7 @@
 """One loaded log. All calls to it take its turn, in the order they came."""
 
 import asyncio
+import contextlib
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection
@@ -71,6 +72,13 @@ class LiveLog:
     def inspect(self, view: Callable[[State], T]) -> asyncio.Future[T]:
         """Read the state in its turn, for the server's own purposes: this checks nobody's access."""
         return self.submit(Job(lambda batch: view(batch.state)))
+
+    async def look_for_damage(self) -> None:
+        """A read has met damage. Unless the state knows of it, it is loaded again, from events and not snapshots."""
+        if not await self.inspect(lambda state: state.damage is not None):
+            with contextlib.suppress(Unavailable):
+                await self._logs.drop_snapshots(self._log_id)
+            await self.inspect(lambda _: self._replica.forget())
 
     def hear(self, commit: Commit) -> None:
         self._replica.hear(commit)
@@ -161,7 +169,7 @@ class LiveLog:
             await self._commit(batch)
         except BaseException:
             # There is no undo: the state may hold events that the store doesn't.
-            self._replica.state = None
+            self._replica.forget()
             raise
         for outcome in outcomes:
             self._queue.popleft().finish(outcome)

@@ -42,6 +42,9 @@ class Replica:
     def has_news(self) -> bool:
         return self.is_in_doubt or bool(self._heard)
 
+    def forget(self) -> None:
+        self.state = None
+
     def events_behind(self, head: Position) -> int:
         return head.seq - (self.state.position.seq if self.state else 0)
 

@@ -137,6 +137,8 @@ class Logs(Protocol):
     async def snapshots(self, log_id: str, seqs: Sequence[int]) -> list[bytes]:
         """The snapshots that reach `seqs`, in that order, up to the first that is missing."""
 
+    async def drop_snapshots(self, log_id: str) -> None: ...
+
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]: ...
 
     def listen(self, log_id: str, listener: Listener) -> None:

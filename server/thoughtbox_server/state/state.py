@@ -73,7 +73,7 @@ class State:
         self.inbox.note_author(event)
         match event:
             case events.ThoughtAdded(data=thought):
-                self.thoughts.shape(thought, event.principal)
+                self.thoughts.shape(thought, event.seq, event.principal)
                 self.claims.add(event, self.members.handle_of(event.agent_id))
             case events.MessagePosted():
                 self._post_message(event)
@@ -188,7 +188,7 @@ class State:
         for unblocked in self.problems.put(problem):
             self.inbox.tell(self._workers_on(unblocked), event, "unblocked", unblocked.id)
         if isinstance(event, events.ProblemClaimed):
-            self.thoughts.give_branch(problem)
+            self.thoughts.give_branch(problem, event.seq)
             self._claimants[problem.id] = event.agent_id
 
     def _workers_on(self, problem: Problem) -> list[str | None]:

@@ -1,6 +1,7 @@
 """A small record of each thought, whose text stays in the log. A thought's `row` is its place among them all."""
 
 import bisect
+import math
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -23,6 +24,13 @@ class Step(Struct, gc=False):
     principal: str | None
 
 
+def digest_of(content_hash: str) -> bytes:
+    digest = bytes.fromhex(content_hash)
+    if len(digest) != DIGEST_BYTES:
+        raise ValueError(f"a content hash has {2 * DIGEST_BYTES} digits")
+    return digest
+
+
 class Steps:
     """Chains and authors are known by number, in the order of their `chains` and `authors`."""
 
@@ -30,7 +38,7 @@ class Steps:
         self.chains: list[tuple[str, Sequence[int]]] = []
         self.authors: list[str | None] = []
         self.numbers = columns["q thought numbers"]
-        self._seqs = columns["q thought seqs"]
+        self.seqs = columns["q thought seqs"]
         self._chain_numbers = columns["I thought chains"]
         self._author_numbers = columns["I thought authors"]
         self._digests = columns["B thought digests"]
@@ -38,19 +46,17 @@ class Steps:
         self._found: dict[str, int] = {}
 
     def __len__(self) -> int:
-        return len(self._seqs)
+        return len(self.seqs)
 
     def __getitem__(self, row: int) -> Step:
         name, rows = self.chains[self._chain_numbers[row]]
         place, author = bisect.bisect_left(rows, row), self.authors[self._author_numbers[row]]
-        return Step(self._seqs[row], name, place, self.numbers[row], self.hash_of(row), author)
+        return Step(self.seqs[row], name, place, self.numbers[row], self.hash_of(row), author)
 
     def append(self, seq: int, number: int, content_hash: str, chain: int, author: int) -> None:
-        digest = bytes.fromhex(content_hash)
-        if len(digest) != DIGEST_BYTES:
-            raise ValueError(f"a content hash has {2 * DIGEST_BYTES} digits")
+        digest = digest_of(content_hash)
         self.numbers.append(number)
-        self._seqs.append(seq)
+        self.seqs.append(seq)
         self._chain_numbers.append(chain)
         self._author_numbers.append(author)
         self._digests.frombytes(digest)
@@ -88,7 +94,8 @@ class ByNumber(Mapping[int, Step]):
         self._steps = steps
         self._rows = rows
         self._strays = strays
-        self._sorted: array[int] | None = None
+        # Needed only once a number has come out of order, and brought up to date when it is read.
+        self._sorted = array("I")
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -97,11 +104,17 @@ class ByNumber(Mapping[int, Step]):
         return iter(self.numbers)
 
     def __getitem__(self, number: int) -> Step:
-        rows, numbers = self._in_order(), self._steps.numbers
-        place = bisect.bisect_left(rows, number, key=numbers.__getitem__)
-        if place == len(rows) or numbers[rows[place]] != number:
+        if (step := self.before(math.inf, number)) is None:
             raise KeyError(number)
-        return self._steps[rows[place]]
+        return step
+
+    def before(self, seq: float, number: int) -> Step | None:
+        """The step with that number, if it was written before `seq`."""
+        rows, steps = self._in_order(), self._steps
+        place = bisect.bisect_left(rows, number, key=steps.numbers.__getitem__)
+        if place < len(rows) and steps.numbers[rows[place]] == number and steps.seqs[rows[place]] < seq:
+            return steps[rows[place]]
+        return None
 
     def __contains__(self, number: object) -> bool:
         return isinstance(number, int) and number <= self.highest and super().__contains__(number)
@@ -124,8 +137,9 @@ class ByNumber(Mapping[int, Step]):
         if not self._strays:
             return self._rows
         number_of, known = self._steps.numbers.__getitem__, self._sorted
-        if known is not None and len(self._rows) == len(known) + 1:
-            bisect.insort(known, self._rows[-1], key=number_of)
-        elif known is None or len(self._rows) != len(known):
-            known = self._sorted = array("I", sorted(self._rows, key=number_of))
+        for row in sorted(self._rows[len(known) :], key=number_of):
+            if known and number_of(row) < number_of(known[-1]):
+                bisect.insort(known, row, key=number_of)
+            else:
+                known.append(row)
         return known

@@ -7,7 +7,7 @@ from thoughtbox_protocol.operations.sessions import DecisionPoint
 from thoughtbox_protocol.records import Problem, Thought
 from thoughtbox_reasoning import GENESIS_HASH
 from thoughtbox_server.state.columns import Columns, Mapped
-from thoughtbox_server.state.steps import PREFIX_BYTES, ByNumber, Steps
+from thoughtbox_server.state.steps import PREFIX_BYTES, ByNumber, Steps, digest_of
 from thoughtbox_server.state.steps import Step as Step
 
 MAIN = "main"
@@ -24,8 +24,9 @@ class Chain:
         self.creator = creator
         self.problem_id: str | None = None
         self.has_begun = False
-        # Until it is enrolled, it is only a chain that a rule has in mind.
-        self._keep_in(Steps(unshared := Columns()), unshared)
+        # Until it is enrolled it is only a chain that a rule has in mind, and must leave no trace in the state.
+        unshared = Columns()
+        self._keep_in(Steps(unshared), unshared)
 
     def enrol(self, steps: Steps, columns: Columns) -> None:
         self._keep_in(steps, columns)
@@ -97,10 +98,11 @@ class Thoughts:
         chain = self.chains.get(thought.branch_id or MAIN)
         return bool(chain and chain.has_begun and principal in self._authors and not thought.revises_thought)
 
-    def shape(self, thought: Thought, principal: str | None) -> None:
+    def shape(self, thought: Thought, seq: int, principal: str | None) -> None:
+        digest_of(thought.content_hash)  # so that a damaged thought fails before it has begun a branch
         number, branch = thought.thought_number, thought.branch_id
         chain = self._chain(
-            branch or MAIN, thought.branch_from_branch, thought.branch_from_thought, principal
+            branch or MAIN, thought.branch_from_branch, thought.branch_from_thought, seq, principal
         )
         if principal not in self._authors:
             author = len(self._authors)
@@ -130,9 +132,9 @@ class Thoughts:
         self.total_chars += len(thought.thought)
         self.is_complete = not thought.next_thought_needed
 
-    def give_branch(self, problem: Problem) -> None:
+    def give_branch(self, problem: Problem, seq: int) -> None:
         assert problem.branch_id is not None
-        chain = self._chain(problem.branch_id, None, problem.branch_from_thought, problem.assigned_to)
+        chain = self._chain(problem.branch_id, None, problem.branch_from_thought, seq, problem.assigned_to)
         chain.problem_id = problem.id
 
     def lineage(self, chain: Chain) -> list[tuple[Chain, int]]:
@@ -143,9 +145,12 @@ class Thoughts:
             stretches.append((chain, fork.place + 1))
         return stretches[::-1]
 
-    def _chain(self, name: str, parent: str | None, fork_number: int | None, creator: str | None) -> Chain:
+    def _chain(
+        self, name: str, parent: str | None, fork_number: int | None, seq: int, creator: str | None
+    ) -> Chain:
         if name not in self.chains:
-            fork = self.chains.get(parent or MAIN, self.main).by_number.get(fork_number or 0)
+            # After a snapshot the columns hold later thoughts too, which a replay would not have seen yet.
+            fork = self.chains.get(parent or MAIN, self.main).by_number.before(seq, fork_number or 0)
             self._enrol(Chain(name, fork, creator))
         return self.chains[name]
 

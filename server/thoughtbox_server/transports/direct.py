@@ -26,7 +26,7 @@ class DirectWebSocket(WebSocketsSansIOProtocol):
         if self.read_paused or not self.queue.empty():
             super().send_receive_event_to_app()
             return
-        self.read_paused = True
+        self.read_paused = True  # uvicorn then thinks that it has paused already
         super().send_receive_event_to_app()
         self.read_paused = False
 

@@ -157,6 +157,9 @@ async def test_a_snapshot_is_kept_only_for_a_position_that_stands_and_goes_with_
         await logs.keep_snapshot("w", Position(seq, mark), snapshot)
 
     assert await logs.snapshots("w", [1, 2, 3, 4]) == [b"\0\xff", b"2"]
+    await logs.drop_snapshots("w")
+    await logs.keep_snapshot("w", Position(1, "m1"), b"again")
+    assert await logs.snapshots("w", [1, 2]) == [b"again"]
     await logs.delete("w")
     await logs.keep_snapshot("w", Position(2, "m1"), b"late")
     assert [await logs.snapshots("w", [seq]) for seq in (1, 2)] == [[], []]
@@ -174,6 +177,13 @@ async def test_logs_that_commit_together_each_keep_their_own_newest_receipts(ope
         for log_id in "abc":
             turn = await look(stores.logs, log_id, *keys)
             assert (turn.head.seq, turn.receipts) == (200, dict.fromkeys(keys[50:], receipt(log_id)))
+
+
+async def test_a_commit_of_large_and_small_entries_is_stored_in_order(stores):
+    written = [Entry(seq, "m1", b"x" * (200_000 if seq % 50 == 0 else 10 * seq)) for seq in range(1, 301)]
+    await stores.logs.append("w", START, written, {})
+
+    assert await stores.logs.read("w", 0, 1000, PLENTY) == written
 
 
 async def test_the_head_of_a_log_in_use_follows_each_change(stores):

@@ -108,6 +108,9 @@ class RedisLogs:
         found = await self._database.call("HMGET", of_log(log_id).snapshots, *seqs) if seqs else []
         return list(itertools.takewhile(bool, found))
 
+    async def drop_snapshots(self, log_id: str) -> None:
+        await self._database.call("UNLINK", of_log(log_id).snapshots)
+
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]:
         heads: dict[str, Position] = {}
         remaining = iter(log_ids)

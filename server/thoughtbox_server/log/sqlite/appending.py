@@ -6,15 +6,19 @@ it back. So the number of statements must not grow with the number of logs or en
 
 import itertools
 import sqlite3
+import sys
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from thoughtbox_protocol.limits import KIB
 from thoughtbox_server.log.ports import Entry, Position, Receipt
 from thoughtbox_server.log.sqlite.schema import sweep_expired
 
 MAX_ROWS_PER_STATEMENT = 128
+# Each number of rows is a statement of its own, which sqlite3 keeps for reuse along with its last values.
+MAX_BYTES_PER_STATEMENT = 128 * KIB
 
 _FIND_STALE = """
 WITH asked (place, log_id, head) AS ({rows})
@@ -42,6 +46,9 @@ DELETE FROM receipts WHERE rowid IN (
     WHERE number <= (SELECT max(number) FROM receipts WHERE log_id = touched.log_id) - kept
 )
 """
+
+
+Row = tuple[Any, ...]
 
 
 class Append(NamedTuple):
@@ -84,11 +91,26 @@ class Appender:
         sweep_expired(db, "receipts", now, len(receipts))
 
 
-def _execute(db: sqlite3.Connection, statement: str, rows: Iterable[tuple[Any, ...]]) -> list[Any]:
+def _execute(db: sqlite3.Connection, statement: str, rows: Iterable[Row]) -> list[Any]:
     """Run a statement in which `{rows}` stands for a table of `rows`."""
-    found, remaining = [], iter(rows)
-    while some := list(itertools.islice(remaining, MAX_ROWS_PER_STATEMENT)):
+    found = []
+    for some in _in_groups(rows):
         row = f"({','.join('?' * len(some[0]))})"
         values = f"VALUES {','.join([row] * len(some))}"
         found += db.execute(statement.format(rows=values), list(itertools.chain(*some))).fetchall()
     return found
+
+
+def _in_groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    remaining = iter(rows)
+    while some := list(itertools.islice(remaining, MAX_ROWS_PER_STATEMENT)):
+        yield from _halved_to_fit(some)
+
+
+def _halved_to_fit(rows: list[Row]) -> Iterator[list[Row]]:
+    # Whatever can be large is the last value of its row.
+    if len(rows) == 1 or sum(sys.getsizeof(row[-1]) for row in rows) <= MAX_BYTES_PER_STATEMENT:
+        yield rows
+    else:
+        yield from _halved_to_fit(rows[: len(rows) // 2])
+        yield from _halved_to_fit(rows[len(rows) // 2 :])

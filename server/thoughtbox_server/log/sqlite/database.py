@@ -111,9 +111,9 @@ class Database:
             self._write_lane.submit(commit, partial(self._answer, group))
 
     def _answer(self, group: list[_Write], results: list[Any] | None, error: BaseException | None) -> None:
-        failure = error and _unavailable(error)
-        for place, write in enumerate(group):
-            settle(write.done, results and results[place], failure)
+        failure = _unavailable(error) if error else None
+        for write, result in zip(group, results or [None] * len(group), strict=True):
+            settle(write.done, result, failure)
         self._commit_waiting()
 
     def _commit(self, work: Work[T]) -> T:

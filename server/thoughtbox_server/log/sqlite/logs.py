@@ -107,6 +107,11 @@ class SqliteLogs:
 
         return await self._database.read(read_each)
 
+    async def drop_snapshots(self, log_id: str) -> None:
+        await self._database.write(
+            lambda db: db.execute("DELETE FROM snapshots WHERE log_id = ?", (log_id,)).close()
+        )
+
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]:
         heads = await self._database.read(lambda db: {each: _head(db, each) for each in log_ids})
         for log_id, head in heads.items():
