@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchmarks.conflicts import DATA, score_pairs
+from benchmarks.conflicts import DATA, model_objects, score_pairs
 from tests.semantic.helpers import caught_up, claim, conflicts
 from tests.support.server import thoughtbox
 from tests.support.tiny_model import CORRUPTS, SAFE
@@ -71,6 +71,19 @@ def test_it_finds_a_third_of_what_the_rules_miss(judge):
 
     assert together[True, True] - alone[True, True] >= alone[True, False] / 3
     assert together[True, True] / (together[True, True] + together[False, True]) >= 0.93
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "is_alarm"),
+    [
+        ("The reporting account is read-only", "The reporting account can drop tables", True),
+        ("Results stream to the dashboard", "The dashboard shows a replay of the reasoning", False),
+    ],
+)
+def test_one_direction_is_enough_but_another_topic_is_not(judge, a, b, is_alarm):
+    if judge.model_name != DEFAULT_MODEL:
+        pytest.skip("These scores are the default model's.")
+    assert model_objects(judge, {"a": a, "b": b}) == is_alarm
 
 
 def test_check_runs_from_folders_with_no_network(judge, pair, tmp_path):

@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from ..ledger import Suspicion, Utterance
 from .memory import Memory, Remembered
-from .veto import Sentence, are_compatible, sentence_of
+from .veto import Sentence, are_compatible, sentence_of, share_a_subject
 
 if TYPE_CHECKING:
     from .models import Models
 
-# Both were checked on the development pairs, with the default models. The fresh set must never guide them.
-MIN_COSINE = 0.4
+# These were checked on the development pairs, with the default models. The fresh set must never guide them.
+MIN_COSINE = 0.3
 MIN_SCORE = 0.9
+MAX_DENIAL_SCORE = 0.1
+
+DENIAL = "It is not true that "
 
 MAX_LOOKED_AT = 16
 MAX_JUDGED = 3
@@ -41,7 +44,7 @@ class Judge:
                 memory.add(item, vector)
 
     def suspect(self, memory: Memory, utterance: Utterance, number: float = math.inf) -> list[Suspicion]:
-        """Its rivals among those that came before `number`. A score is the lower of the two directions'."""
+        """Its rivals among those that came before `number`."""
         if utterance.key in memory:
             sentence, vector = memory.recall(utterance.key)
         elif read := sentence_of(utterance):
@@ -52,14 +55,17 @@ class Judge:
         rivals = list(
             islice((each for each in near if not are_compatible(each.sentence, sentence)), MAX_JUDGED)
         )
-        forward = self._score([(each.sentence.text, sentence.text) for each in rivals])
-        likely = [(each, score) for each, score in zip(rivals, forward, strict=True) if score >= MIN_SCORE]
-        backward = self._score([(sentence.text, each.sentence.text) for each, _ in likely])
-        return [
-            Suspicion(each.key, utterance.key, min(there, back))
-            for (each, there), back in zip(likely, backward, strict=True)
-            if back >= MIN_SCORE
+        scores = self._refute({each.key: (each.sentence.text, sentence.text) for each in rivals})
+        # Of one subject, either direction is enough. Otherwise it takes both.
+        undecided = [
+            each for each in rivals if (each.key in scores) != share_a_subject(each.sentence, sentence)
         ]
+        backward = self._refute({each.key: (sentence.text, each.sentence.text) for each in undecided})
+        for each in undecided:
+            forward = scores.pop(each.key, 1.0)
+            if each.key in backward:
+                scores[each.key] = min(forward, backward[each.key])
+        return [Suspicion(each.key, utterance.key, scores[each.key]) for each in rivals if each.key in scores]
 
     def review(self, utterances: Sequence[Utterance]) -> Iterator[Suspicion]:
         """Judge a whole turnover, each statement against those before it."""
@@ -70,8 +76,23 @@ class Judge:
             for number, utterance in enumerate(some, start):
                 yield from self.suspect(memory, utterance, number)
 
-    def _score(self, pairs: list[tuple[str, str]]) -> list[float]:
-        return self._models.contradiction(pairs) if pairs else []
+    def _refute(self, pairs: dict[str, tuple[str, str]]) -> dict[str, float]:
+        """The scores of the pairs whose first sentence rules out the second.
+
+        A model also says "contradiction" of two sentences that are merely about different things. But then it says
+        so of the second's denial too, and no sentence contradicts both another and its denial.
+        """
+        scores = {key: score for key, score in self._score(pairs).items() if score >= MIN_SCORE}
+        denials = self._score({key: (pairs[key][0], _denial_of(pairs[key][1])) for key in scores})
+        return {key: score for key, score in scores.items() if denials[key] < MAX_DENIAL_SCORE}
+
+    def _score(self, pairs: dict[str, tuple[str, str]]) -> dict[str, float]:
+        scores = self._models.contradiction(list(pairs.values())) if pairs else []
+        return dict(zip(pairs, scores, strict=True))
+
+
+def _denial_of(text: str) -> str:
+    return f"{DENIAL}{text[0].lower()}{text[1:]}"
 
 
 def _comparable(

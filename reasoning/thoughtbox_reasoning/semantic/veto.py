@@ -17,6 +17,7 @@ from ..prose.parsing import parse
 from ..prose.reading import words_of
 from ..prose.stance import unframe
 from ..prose.verbs import BE, is_participle
+from ..prose.words import text_at
 from ..text import fold
 
 MIN_WORDS = 3
@@ -48,8 +49,7 @@ def sentence_of(utterance: Utterance) -> Sentence | None:
     ):
         return None
     clause = parse(unframe(words).words)
-    # After a label, or with "it" for a subject, a sentence leans on a context that the model is not shown.
-    if clause.is_fragment or clause.is_note or ":" in clause.texts or clause.has_a_vague_subject:
+    if not _stands_alone(clause):
         return None
     return Sentence(
         text=f"{atom.text} because {utterance.cause}" if utterance.cause else atom.text,
@@ -64,10 +64,26 @@ def sentence_of(utterance: Utterance) -> Sentence | None:
     )
 
 
+def _stands_alone(clause: Clause) -> bool:
+    """After a label, or with "it" for a subject, a sentence leans on a context that the model is not shown."""
+    # The rules read "nothing" and "someone" as a share of things. Those point at nothing outside the sentence.
+    is_indefinite = clause.quantifier is not None and text_at(clause.subject, 0) == "thing"
+    is_vague = clause.has_a_vague_subject and not is_indefinite
+    return not (clause.is_fragment or clause.is_note or ":" in clause.texts or is_vague)
+
+
 def _verb_of(clause: Clause) -> str:
     """In "is stored in Ohio", it is "store"."""
     is_passive = clause.verb is BE and is_participle(clause.rest[0])
     return (clause.rest[0] if is_passive else clause.verb).stem
+
+
+def share_a_subject(one: Sentence, other: Sentence) -> bool:
+    """Whether either speaks of the other's subject, in any place."""
+    return any(
+        mine.subject and theirs.senses.issuperset(mine.subject)
+        for mine, theirs in ((one, other), (other, one))
+    )
 
 
 def are_compatible(one: Sentence, other: Sentence) -> bool:
@@ -86,8 +102,12 @@ def _only_narrows(one: Sentence, other: Sentence) -> bool:
 
 def _built_alike(one: Sentence, other: Sentence) -> bool:
     """ "The app depends on react", and "on zod". Of one subject, "only" or "all" makes that a dispute."""
-    is_exclusive = (one.is_absolute or other.is_absolute) and one.subject == other.subject
-    return one.verb == other.verb and not is_exclusive
+    if one.verb != other.verb:
+        return False
+    if one.subject == other.subject:
+        return not (one.is_absolute or other.is_absolute)
+    # If one's subject has another place in the other, they have the verb in common but not the build.
+    return not share_a_subject(one, other)
 
 
 def _name_other_things(one: Sentence, other: Sentence) -> bool:
@@ -96,7 +116,9 @@ def _name_other_things(one: Sentence, other: Sentence) -> bool:
 
 
 def _are_of_siblings(one: Sentence, other: Sentence) -> bool:
-    """ "The read timeout" and "the write timeout"."""
+    """ "The read timeout" and "the write timeout". What is said of "all" or "only" reaches its siblings too."""
+    if one.is_absolute or other.is_absolute:
+        return False
     mine, theirs = set(one.subject), set(other.subject)
     return bool(mine & theirs and mine - other.senses and theirs - one.senses)
 

@@ -28,6 +28,8 @@ from thoughtbox_server.settings import Settings
 from thoughtbox_server.state import State
 from thoughtbox_server.state.claims import Said
 
+# A step costs the server as much for one claim as for many, so they are given a moment to gather.
+GATHER_S = 0.2
 RETRY_S = 0.25
 SWEEP_INTERVAL_S = 5.0
 SWEEP_PAGE_PAUSE_S = 1.0
@@ -69,6 +71,7 @@ class Advisor:
         self._backlogs: dict[str, _Backlog] = {}
         self._due: dict[str, None] = {}
         self._has_work = asyncio.Event()
+        self._is_behind = False
         self._asking = asyncio.Lock()
         self._tries: set[asyncio.Task[None]] = set()
 
@@ -123,7 +126,10 @@ class Advisor:
 
     async def _judge(self) -> None:
         while await self._has_work.wait():
+            if not self._is_behind:
+                await asyncio.sleep(GATHER_S)
             self._has_work.clear()
+            self._is_behind = False
             has_moved = False
             for log_id in list(self._due):
                 del self._due[log_id]
@@ -149,7 +155,7 @@ class Advisor:
         backlog, judged = self._track(log_id, progress.count, step.total), 0
         if step.study and not step.study.judge:
             await self._worker.ask(step.study)
-            self._make_due(log_id)
+            self._carry_on(log_id)
             return True
         if step.study is None and progress.head == step.head:
             return True
@@ -164,7 +170,7 @@ class Advisor:
         await self._bookmarks.move(log_id, step.outcome(progress, judged))
         backlog.judged += judged
         if backlog.judged < step.total:
-            self._make_due(log_id)
+            self._carry_on(log_id)
         return True
 
     async def _judge_and_record(self, study: Study) -> int:
@@ -220,6 +226,11 @@ class Advisor:
             del self._backlogs[next(iter(self._backlogs))]
         backlog = self._backlogs[log_id] = _Backlog(judged, total)
         return backlog
+
+    def _carry_on(self, log_id: str) -> None:
+        """What a step left over has waited already."""
+        self._is_behind = True
+        self._make_due(log_id)
 
     def _make_due(self, log_id: str) -> None:
         if len(self._due) < MAX_BACKLOGS:

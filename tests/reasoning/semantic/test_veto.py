@@ -49,6 +49,9 @@ def test_the_rules_keep_these_from_the_model(a, b):
         ("The migration is safe to rerun", "running the migration twice corrupts the table"),
         ("the file contains only ASCII", "the file contains emoji"),
         ("the rollout had zero downtime", "the site was unreachable for eleven minutes during the rollout"),
+        ("all customer data stays inside the EU", "customer backups are stored in Virginia"),
+        ("the study was purely observational", "participants in the study were randomly assigned"),
+        ("key rotation is fully automated", "someone has to run a script for every key rotation"),
     ],
 )
 def test_the_rules_leave_these_to_the_model(a, b):

@@ -1,7 +1,7 @@
 """On PYTHONPATH, this gives a process tiny models in place of PyTorch's. All around them is the real thing.
 
 The model is a folder. It cannot be loaded while that holds `broken`, and thinks for as long as that holds `paused`.
-Each pair that it is shown goes into `pairs`.
+Each pair of claims that it is shown goes into `pairs`.
 """
 
 import json
@@ -37,6 +37,10 @@ class Models:
         return vectors
 
     def contradiction(self, pairs):
+        from thoughtbox_reasoning.semantic.judge import DENIAL
+
+        if all(second.startswith(DENIAL) for _, second in pairs):
+            return [0.01] * len(pairs)
         with (self.folder / "pairs").open("a") as shown:
             shown.write("".join(json.dumps(pair) + "\n" for pair in pairs))
         while (self.folder / "paused").exists():
