@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from tests.support.server import COMMAND, clean_environment, thoughtbox
+from tests.support.server import COMMAND, clean_environment, has_ended, thoughtbox
 from tests.support.wire import PATIENCE_S
 
 pytestmark = pytest.mark.sqlite_only
@@ -18,13 +18,6 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.fixture

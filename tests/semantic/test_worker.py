@@ -4,22 +4,14 @@ import os
 import signal
 from collections import Counter
 
-import psutil
 import pytest
 
 from tests.semantic.helpers import caught_up, claim, conflicts, disagree, until, worker_of
 from tests.support.full_workspace import admin_of
-from tests.support.server import thoughtbox
+from tests.support.server import has_ended, thoughtbox
 from tests.support.team import Team
 from tests.support.tiny_model import CORRUPTS, SAFE
 from tests.support.wire import eventually, metric
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ import socket
 import subprocess
 import sys
 
+import psutil
+
 from tests.support.process import Restartable
 
 COMMAND = [sys.executable, "-m", "thoughtbox_cli"]
@@ -15,6 +17,13 @@ COMMAND = [sys.executable, "-m", "thoughtbox_cli"]
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def clean_environment(**variables):
