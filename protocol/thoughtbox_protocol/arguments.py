@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from msgspec import inspect as types
 
+from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.errors import InvalidArgs, TooLarge
 from thoughtbox_protocol.limits import MAX_TEXT_BYTES
 from thoughtbox_protocol.operation import Operation
@@ -163,7 +164,7 @@ def _within_limits(text: str, kind: types.StrType, name: str) -> str:
 
 def _check_size(value: object, name: str) -> None:
     # Measured as JSON, the larger of the two encodings, so that whatever is stored fits in a frame.
-    _check_length(len(msgspec.json.encode(value)) - len('""'), MAX_TEXT_BYTES, "bytes as JSON", name)
+    _check_length(size_of(value) - len('""'), MAX_TEXT_BYTES, "bytes as JSON", name)
 
 
 def _check_length(length: int, limit: int | None, unit: str, name: str) -> None:

@@ -1,10 +1,14 @@
 """The types that arguments are made of, each with its limit."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from thoughtbox_protocol.limits import MAX_LIST_ITEMS, MAX_NAME_CHARS, MAX_TITLE_CHARS, MAX_WAIT_S
+
+# The shape of a workspace's or a session's id.
+LOG_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class Record(Struct, rename="camel", omit_defaults=True):

@@ -48,3 +48,7 @@ class Actor:
     @property
     def label(self) -> str:
         return self.name or self.author
+
+
+# Signs what the server does of its own accord.
+SYSTEM = Actor(SYSTEM_ID, GUEST_PREFIX, SYSTEM_ID, SYSTEM_ID, SYSTEM_ID)

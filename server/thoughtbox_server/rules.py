@@ -6,6 +6,7 @@ one, a refusal still writes nothing, but costs a reload of the log.
 A query answers a read from the state, or names the events whose bodies it needs with a Fetch.
 """
 
+import uuid
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar, get_type_hints
@@ -36,6 +37,11 @@ class Topic(NamedTuple):
     title: str | None = None
     tags: tuple[str, ...] = ()
     is_astray: bool = False
+
+
+def random_id() -> str:
+    """The `new_id` that is handed to a call. A rule uses that, never this."""
+    return str(uuid.uuid4())
 
 
 @dataclass(slots=True)

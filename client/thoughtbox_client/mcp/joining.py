@@ -1,15 +1,13 @@
 """Joining a workspace by its name, so that nobody copies an id."""
 
-import re
-
 from filelock import AsyncFileLock
 
 from thoughtbox_client.client import Client
 from thoughtbox_client.tokens import default_state_dir
+from thoughtbox_protocol.fields import LOG_ID
 
 LOCK_TIMEOUT_S = 30
 
-_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _DESCRIPTION = "The agents of one repository"
 
 
@@ -19,7 +17,7 @@ async def join_by_name(client: Client, name: str) -> str:
     An id is never made a name: the list leaves out private and archived workspaces, and the join says why.
     """
     workspace_id = await _oldest(client, name) or (
-        name if _ID.fullmatch(name) else await _create(client, name)
+        name if LOG_ID.fullmatch(name) else await _create(client, name)
     )
     await client.join_workspace(workspace_id, subscribe=False)
     return workspace_id

@@ -1,7 +1,6 @@
 """One admitted call, and the only way from a handler to the log that it is about."""
 
 import asyncio
-import uuid
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -25,7 +24,7 @@ from thoughtbox_server.log.damage import MISSING, Damaged, event_of
 from thoughtbox_server.log.ports import START, Position
 from thoughtbox_server.node import Node
 from thoughtbox_server.paging import PAGE_BYTES
-from thoughtbox_server.rules import ATTENDING, QUERIES, RULES, Call, Fetch, Query, Rule
+from thoughtbox_server.rules import ATTENDING, QUERIES, RULES, Call, Fetch, Query, Rule, random_id
 from thoughtbox_server.state import State
 from thoughtbox_server.streams.outbox import Outbox
 from thoughtbox_server.streams.stream import Right
@@ -146,7 +145,7 @@ class Context(Struct):
         assert self.target is not None
         check_access(args.declaration, self.actor, self.target, batch.state, writing=writing)
         return Call(
-            self.actor, now_ms(), _new_id, self.node.settings.lease_s, batch.attendance, self.target.topic
+            self.actor, now_ms(), random_id, self.node.settings.lease_s, batch.attendance, self.target.topic
         )
 
     def _submit(self, job: Job[T]) -> asyncio.Future[T]:
@@ -168,7 +167,3 @@ def _build_to_fit(fetch: Fetch[R], events: Sequence[Event]) -> R:
         events = events[: len(events) // 2]
         result = fetch.build(events)
     return result
-
-
-def _new_id() -> str:
-    return str(uuid.uuid4())

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from thoughtbox_protocol.errors import TooLarge
-from thoughtbox_protocol.events import Event, ThoughtAdded, encode_event
+from thoughtbox_protocol.events import Event, encode_event
 from thoughtbox_protocol.limits import KIB, MAX_FRAME_BYTES
 from thoughtbox_server.log.ports import Entry, Receipt
 from thoughtbox_server.lookups import Lookup, lookups_for
@@ -61,6 +61,5 @@ class Batch:
         self.events.append(event)
         self.size_bytes += len(body)
         self.state.size_bytes += len(body)
-        if not isinstance(event, ThoughtAdded):
-            self.lookups.extend(lookups_for(self.state.log_id, event))
+        self.lookups.extend(lookups_for(self.state.log_id, event))
         self.state.apply(event)

@@ -77,7 +77,7 @@ class Replica:
                 state.log_id,
                 state.position.seq,
             )
-            self.state = None
+            self.forget()
         # Kept if the store fails midway: a long load that began anew each time might never end.
         state = self._partly_loaded = self._partly_loaded or State(self._feed.log_id)
         is_whole = await self._read_on(state, head)

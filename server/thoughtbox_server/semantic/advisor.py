@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import functools
 import logging
-import uuid
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 
@@ -12,14 +11,14 @@ from thoughtbox_protocol import events
 from thoughtbox_protocol.errors import ThoughtboxError, Unavailable
 from thoughtbox_reasoning.ledger import Suspicion, Utterance
 from thoughtbox_server import metrics
-from thoughtbox_server.actor import GUEST_PREFIX, SYSTEM_ID, Actor
+from thoughtbox_server.actor import SYSTEM
 from thoughtbox_server.claims.advising import advise
 from thoughtbox_server.clock import now_ms
 from thoughtbox_server.live.batch import Batch
 from thoughtbox_server.live.jobs import Job
 from thoughtbox_server.live.live_logs import LiveLogs
 from thoughtbox_server.log.ports import Stores
-from thoughtbox_server.rules import Call
+from thoughtbox_server.rules import Call, random_id
 from thoughtbox_server.semantic.messages import Study, Try
 from thoughtbox_server.semantic.progress import Bookmarks, Progress
 from thoughtbox_server.semantic.steps import Step, lesson, next_step
@@ -40,7 +39,6 @@ MAX_TRIES = 32
 # A try in a flood looks this far past what has been judged. Further, and the worker would forget what is still needed.
 MAX_TRIED_AHEAD = 1000
 
-_MODEL = Actor(SYSTEM_ID, GUEST_PREFIX, SYSTEM_ID, SYSTEM_ID, SYSTEM_ID)
 
 logger = logging.getLogger(__name__)
 
@@ -183,7 +181,7 @@ class Advisor:
 
     def _record(self, suspicions: Sequence[Suspicion], batch: Batch) -> None:
         if _takes_writes(batch.state, self._settings.max_workspace_bytes):
-            call = Call(_MODEL, now_ms(), lambda: str(uuid.uuid4()), self._settings.lease_s)
+            call = Call(SYSTEM, now_ms(), random_id, self._settings.lease_s)
             batch.carry_out(advise(batch.state, call, suspicions, self._worker.model), call)
 
     async def _start_over(self, log_id: str, progress: Progress | None) -> None:

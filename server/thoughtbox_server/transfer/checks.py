@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, get_args
 
-import msgspec
-
 from thoughtbox_protocol import events
 from thoughtbox_protocol.claims import ClaimState, Conflict, ConflictState
+from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.limits import MAX_NAME_CHARS, MAX_TEXT_BYTES, MAX_TITLE_CHARS
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import ChannelMessage, Member, Problem, Proposal, Thought
@@ -52,7 +51,7 @@ def _fault_in_text(text: str, name: str) -> str | None:
         return f"must have from 1 to {MAX_NAME_CHARS} characters"
     if name == "title" and len(text) > MAX_TITLE_CHARS:
         return f"has more than {MAX_TITLE_CHARS:,} characters"
-    if name in _TEXTS and len(msgspec.json.encode(text)) - len('""') > MAX_TEXT_BYTES:
+    if name in _TEXTS and size_of(text) - len('""') > MAX_TEXT_BYTES:
         return f"has more than {MAX_TEXT_BYTES:,} bytes as JSON"
     return None
 

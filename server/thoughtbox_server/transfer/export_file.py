@@ -1,11 +1,10 @@
 """Reading an export, which is not to be trusted. `verify` and `import` hold it to the same checks."""
 
-import re
-
 import msgspec
 
 from thoughtbox_protocol.errors import ThoughtboxError
 from thoughtbox_protocol.events import Event, MessagePosted, ThoughtAdded, decode_event
+from thoughtbox_protocol.fields import LOG_ID
 from thoughtbox_protocol.plain import check_plain
 from thoughtbox_server.gateway.verifying import LogVerifier
 from thoughtbox_server.live.batch import MAX_EVENT_BYTES
@@ -13,8 +12,6 @@ from thoughtbox_server.log.ports import Entry
 from thoughtbox_server.state import State
 from thoughtbox_server.transfer.checks import faults_in_event, faults_in_values
 from thoughtbox_server.transfer.framing import EXPORT, BadFile, Fields, Reader
-
-LOG_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class ExportReader:

@@ -17,7 +17,7 @@ import msgspec
 from thoughtbox_protocol import events
 from thoughtbox_protocol.arguments import read_arguments
 from thoughtbox_protocol.errors import ThoughtboxError
-from thoughtbox_protocol.fields import Record
+from thoughtbox_protocol.fields import LOG_ID, Record
 from thoughtbox_protocol.limits import MAX_NAME_CHARS
 from thoughtbox_protocol.operations.access import LeaveWorkspace
 from thoughtbox_protocol.operations.thoughts import AddThought
@@ -25,20 +25,18 @@ from thoughtbox_protocol.operations.workspaces import CreateWorkspace
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.tokens import new_token
 from thoughtbox_reasoning import compute_hash
-from thoughtbox_server.actor import GUEST_PREFIX, SYSTEM_ID, Actor
+from thoughtbox_server.actor import GUEST_PREFIX, SYSTEM, SYSTEM_ID, Actor
 from thoughtbox_server.clock import milliseconds, now_ms
 from thoughtbox_server.gateway.writing import add_thought
 from thoughtbox_server.hub.membership import leave_workspace
 from thoughtbox_server.hub.workspaces import create_workspace
 from thoughtbox_server.identity.secrets import hash_secret
 from thoughtbox_server.live.batch import Batch
-from thoughtbox_server.rules import Call, Decision
+from thoughtbox_server.rules import Call, Decision, random_id
 from thoughtbox_server.state import State
 from thoughtbox_server.state.thoughts import MAIN
-from thoughtbox_server.transfer.export_file import LOG_ID
 from thoughtbox_server.transfer.framing import EXPORT, BadFile, Fields, Unreadable, Writer
 
-_SYSTEM = Actor(SYSTEM_ID, GUEST_PREFIX, SYSTEM_ID, SYSTEM_ID, SYSTEM_ID)
 # A file says what was thought, never how the call that thinks it again is to be made.
 _SAID = (
     *("thought", "thoughtNumber", "totalThoughts", "nextThoughtNeeded", "needsMoreThoughts", "scope"),
@@ -94,7 +92,7 @@ class SessionFile:
         """`note` is told of each thing that had to be changed."""
         yield self._writer.header(workspaceId=self._state.log_id)
         try:
-            yield from self._carry_out(_SYSTEM, self._began_ms, lambda call: self._begin(call, private))
+            yield from self._carry_out(SYSTEM, self._began_ms, lambda call: self._begin(call, private))
         except ThoughtboxError as error:
             raise BadFile(f"The session cannot be a workspace: {error.message}") from None
         for number, node in self._in_written_order():
@@ -175,7 +173,7 @@ class SessionFile:
             raise BadFile(f"{quote(written)} is not a time such as 2026-01-01T10:00:00.000Z.") from None
 
     def _carry_out(self, actor: Actor, at_ms: int, decide: Callable[[Call], Decision[None]]) -> Iterator[str]:
-        batch, call = Batch(self._state, {}, {}), Call(actor, at_ms, lambda: str(uuid.uuid4()), lease_s=0)
+        batch, call = Batch(self._state, {}, {}), Call(actor, at_ms, random_id, lease_s=0)
         try:
             batch.carry_out(decide(call), call)
         except OverflowError:

@@ -112,8 +112,8 @@ class RedisCopies:
     async def _scan(self, *command: str, match: str = "*", paired: bool = False) -> AsyncIterator[Any]:
         cursor = None
         while cursor != b"0":
-            cursor, found = await self._database.run(
-                "walk", [], *command, cursor or 0, "MATCH", match, "COUNT", MAX_PAGE_ITEMS
+            cursor, found = await self._database.call(
+                *command, cursor or 0, "MATCH", match, "COUNT", MAX_PAGE_ITEMS
             )
             for each in zip(found[::2], found[1::2], strict=True) if paired else found:
                 yield each

@@ -60,14 +60,16 @@ class Database:
 
         It waits for no writer, and like any read it sees a commit only once that is synced.
         """
-        try:
+        with _failing_as_unavailable():
             return work(self._glancer)
-        except sqlite3.Error as error:
-            raise _unavailable(error) from error
 
     def write(self, work: Work[T]) -> asyncio.Future[T]:
         """Run `work` in a transaction that it shares with others. The future is done once that is on disk."""
         return self.write_jointly(_each_in_turn, work)
+
+    async def change(self, statement: str, *values: str | bytes | int) -> None:
+        """A `write` of one statement."""
+        await self.write(lambda db: db.execute(statement, values).close())
 
     def write_jointly(self, work: JointWork[Item, T], item: Item) -> asyncio.Future[T]:
         """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each."""

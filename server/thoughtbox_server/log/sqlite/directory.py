@@ -15,7 +15,7 @@ class SqliteDirectory:
         return await self._database.read(lambda db: _get(db, shelf, key))
 
     async def put(self, shelf: str, key: str, value: bytes) -> None:
-        await self._change("INSERT OR REPLACE INTO directory VALUES (?, ?, ?)", shelf, key, value)
+        await self._database.change("INSERT OR REPLACE INTO directory VALUES (?, ?, ?)", shelf, key, value)
 
     async def claim(self, shelf: str, key: str, value: bytes) -> bytes:
         def put_if_free(db: sqlite3.Connection) -> bytes:
@@ -27,7 +27,7 @@ class SqliteDirectory:
         return await self._database.write(put_if_free)
 
     async def delete(self, shelf: str, key: str) -> None:
-        await self._change("DELETE FROM directory WHERE shelf = ? AND key = ?", shelf, key)
+        await self._database.change("DELETE FROM directory WHERE shelf = ? AND key = ?", shelf, key)
 
     async def scan(
         self, shelf: str, after: str | None, limit: int, *, reverse: bool = False
@@ -51,9 +51,6 @@ class SqliteDirectory:
             return value
 
         return await self._database.write(pin_if_free)
-
-    async def _change(self, statement: str, *values: str | bytes) -> None:
-        await self._database.write(lambda db: db.execute(statement, values).close())
 
 
 def _get(db: sqlite3.Connection, shelf: str, key: str) -> bytes | None:

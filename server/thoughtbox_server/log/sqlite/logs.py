@@ -97,7 +97,7 @@ class SqliteLogs:
             "INSERT OR REPLACE INTO snapshots SELECT log_id, seq, ? FROM events"
             " WHERE log_id = ? AND seq = ? AND mark = ?"
         )
-        await self._database.write(lambda db: db.execute(statement, (snapshot, log_id, *reaches)).close())
+        await self._database.change(statement, snapshot, log_id, *reaches)
 
     async def snapshots(self, log_id: str, seqs: Sequence[int]) -> list[bytes]:
         def read_each(db: sqlite3.Connection) -> list[bytes]:
@@ -108,9 +108,7 @@ class SqliteLogs:
         return await self._database.read(read_each)
 
     async def drop_snapshots(self, log_id: str) -> None:
-        await self._database.write(
-            lambda db: db.execute("DELETE FROM snapshots WHERE log_id = ?", (log_id,)).close()
-        )
+        await self._database.change("DELETE FROM snapshots WHERE log_id = ?", log_id)
 
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]:
         heads = await self._database.read(lambda db: {each: _head(db, each) for each in log_ids})
