@@ -116,9 +116,9 @@ class Nemesis:
 
     async def _a_turn_is_stuck(self):
         def holders():
-            lines = [of_log(workspace).line for workspace in self._workload.workspace_ids]
+            writers = [of_log(workspace).writer for workspace in self._workload.workspace_ids]
             try:
-                return {self._cluster.redis.command("LINDEX", line, 0) for line in lines} - {None}
+                return {self._cluster.redis.command("GET", each) for each in writers} - {None}
             except redis.ConnectionError:
                 return set()
 

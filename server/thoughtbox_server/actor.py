@@ -37,6 +37,10 @@ class Actor:
         return self.principal.startswith(GUEST_PREFIX)
 
     @cached_property
+    def is_agent(self) -> bool:
+        return not (self.is_guest or self.is_admin or self.views)
+
+    @cached_property
     def on_behalf_of(self) -> str | None:
         """A delegate's parent, if that is an agent."""
         return None if self.is_guest or self.principal == self.agent_id else self.principal

@@ -66,8 +66,6 @@ class Footprint(NamedTuple):
 
 def lookups_for(log_id: str, event: events.Event) -> Iterator[Lookup]:
     match event:
-        case events.ThoughtAdded():
-            pass  # first, since most events are thoughts
         case events.SessionStarted(data=start):
             yield Lookup(
                 f"sessions/{start.owner_id}", Listed(event.at, log_id).cursor, msgspec.json.encode(start)

@@ -8,8 +8,10 @@ A query answers a read from the state, or names the events whose bodies it needs
 
 import uuid
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar, get_type_hints
+
+from msgspec import Struct, field
 
 from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.operation import Operation, Result
@@ -44,8 +46,7 @@ def random_id() -> str:
     return str(uuid.uuid4())
 
 
-@dataclass(slots=True)
-class Call:
+class Call(Struct):
     """All that a rule may know of the world outside its log."""
 
     actor: Actor

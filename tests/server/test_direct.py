@@ -8,4 +8,4 @@ from thoughtbox_server.transports.direct import _framed
 @pytest.mark.parametrize("opcode", [Opcode.TEXT, Opcode.BINARY])
 def test_a_frame_is_what_websockets_would_write(size, opcode):
     data = b"x" * size
-    assert _framed(data, opcode is Opcode.BINARY) == Frame(opcode, data).serialize(mask=False)
+    assert _framed(data, 0x80 | opcode) == Frame(opcode, data).serialize(mask=False)

@@ -13,6 +13,8 @@ from thoughtbox_server.rules import Topic
 from thoughtbox_server.state import State
 
 _OUTSIDE_WORKSPACES = tuple(each for each in Access if each.stage < 2)
+_FOR_EVERY_AGENT = (Access.MEMBER, Access.COORDINATOR, Access.REGISTERED, Access.WATCHER)
+_FOR_EVERY_MEMBER = (Access.MEMBER, Access.WATCHER)
 _FOR_VIEWERS = (Access.ANYONE, Access.IDENTIFIED, Access.WATCHER, Access.MEMBER)
 
 
@@ -33,7 +35,7 @@ class Target(Struct, frozen=True):
 def check_stage(declaration: Declaration, caller: Caller, actor: Actor) -> None:
     """What can be settled from the caller alone."""
     access, name = declaration.access, declaration.name
-    if access is Access.OPEN:
+    if (actor.is_agent and access in _FOR_EVERY_AGENT) or access is Access.OPEN:
         return
     if not caller.has_key and (actor.is_guest or access is Access.KEY_HOLDER):
         wanted = "{key}" if access is Access.KEY_HOLDER else "{token}, or hello {key} and then register"
@@ -84,6 +86,8 @@ def check_access(
 
 def _check_workspace_access(declaration: Declaration, actor: Actor, state: State) -> None:
     access = declaration.access
+    if access in _FOR_EVERY_MEMBER and actor.principal in state.members.ids:
+        return
     if access in _OUTSIDE_WORKSPACES or actor.is_admin or actor.views == state.log_id:
         return
     if actor.is_guest:

@@ -10,14 +10,15 @@ from msgspec import Struct
 
 from thoughtbox_protocol.errors import ThoughtboxError, TooLarge, Unavailable
 from thoughtbox_protocol.operation import Access, Operation, Result, Write
+from thoughtbox_protocol.operations import OPERATIONS
 from thoughtbox_protocol.operations.access import CreateViewer
 from thoughtbox_protocol.requests import RequestId, failure_fields, read_request, request_id
 from thoughtbox_server import claims, gateway, handlers, hub, metrics  # noqa: F401 - importing them fills the routes
-from thoughtbox_server.actor import GUEST_PREFIX, SYSTEM_ID
-from thoughtbox_server.dispatch.access import check_stage
+from thoughtbox_server.actor import GUEST_PREFIX, SYSTEM_ID, Actor
+from thoughtbox_server.dispatch.access import Target, check_stage
 from thoughtbox_server.dispatch.context import Context
-from thoughtbox_server.dispatch.routes import PIPELINED, LongPoll, answer
-from thoughtbox_server.dispatch.targets import find_target
+from thoughtbox_server.dispatch.routes import PIPELINED, LongPoll, answer, is_only_a_write
+from thoughtbox_server.dispatch.targets import find_target, named_target
 from thoughtbox_server.identity.caller import Caller, revoked
 from thoughtbox_server.live.jobs import internal_error
 from thoughtbox_server.node import Node
@@ -28,6 +29,11 @@ MAX_LONG_POLLS = 64
 
 # The rate bucket that all registrations share: named by an id that no agent can have.
 _REGISTRATIONS = SYSTEM_ID
+
+_REGISTERING = {CreateViewer} | {
+    each.args for each in OPERATIONS.values() if each.access is Access.KEY_HOLDER
+}
+_PIPELINED_NAMES = tuple(each.declaration.name for each in PIPELINED)
 
 Respond = Callable[[RequestId, Result | ThoughtboxError], None]
 
@@ -51,8 +57,32 @@ class Dispatcher:
         self._long_polls: dict[asyncio.Future[Result], Context] = {}
         caller.on_revoked = self._cut_off
 
+    def dispatch_at_once(self, frame: Any) -> bool:
+        """Dispatch a pipelined write whose admission has nothing to wait for. For any other frame, do nothing."""
+        if type(frame) is not dict or frame.get("operation") not in _PIPELINED_NAMES:
+            return False
+        request = _Request(frame, time.perf_counter())
+        try:
+            request.id = request_id(frame)
+            args, warnings = read_request(frame)
+            request.operation = args.declaration.name
+            actor, target = self._caller.own_actor_for(args), named_target(args)
+            if not (actor and target and is_only_a_write(args) and self._may_join_queue(target)):
+                return False
+            self._let_in(args, actor)
+        except Exception:
+            return False  # `dispatch` meets the same fault, and refuses it in its place among the replies
+        self._note_call(args, actor)
+        context = Context(self._node, self._caller, self._outbox, actor, target, warnings)
+        written = context.write(args)
+        self._in_flight[written], self._in_flight_log_id = None, target.log_id
+        written.add_done_callback(functools.partial(self._reply_when_done, request, context))
+        return True
+
     async def dispatch(self, frame: Any) -> None:
         """See that `frame` gets one reply. Returns when the next request may be dispatched."""
+        if self.dispatch_at_once(frame):
+            return
         request = _Request(frame, time.perf_counter())
         try:
             request.id = request_id(frame)
@@ -93,22 +123,31 @@ class Dispatcher:
         # In the calls that set up an identity, agentId says who to become, not who is calling.
         acts_as_someone = declaration.access not in (Access.OPEN, Access.KEY_HOLDER)
         actor = await caller.principal_for(args) if acts_as_someone else caller.actor
-        check_stage(declaration, caller, actor)
-        if declaration.access is Access.KEY_HOLDER or isinstance(args, CreateViewer):
-            node.rates.spend(_REGISTRATIONS, "registrations")
-        elif isinstance(args, Write):
-            # Guests share a bucket, since each new connection is a new guest.
-            node.rates.spend(GUEST_PREFIX if actor.is_guest else actor.principal, "writes")
+        self._let_in(args, actor)
         if acts_as_someone:
             actor = await caller.author_for(args, actor)
-        if not (actor.is_guest or declaration.background):
-            node.presence.note_call(actor.principal)
-
+        self._note_call(args, actor)
         target = await find_target(args, actor, node)
-        joins_queue = isinstance(args, PIPELINED) and target and target.log_id == self._in_flight_log_id
-        if not joins_queue or len(self._in_flight) >= MAX_IN_FLIGHT:
+        if not (isinstance(args, PIPELINED) and target and self._may_join_queue(target)):
             await self.settle()
         return Context(node, caller, self._outbox, actor, target, warnings)
+
+    def _let_in(self, args: Operation[Any], actor: Actor) -> None:
+        check_stage(args.declaration, self._caller, actor)
+        if type(args) in _REGISTERING:
+            self._node.rates.spend(_REGISTRATIONS, "registrations")
+        elif isinstance(args, Write):
+            # Guests share a bucket, since each new connection is a new guest.
+            self._node.rates.spend(GUEST_PREFIX if actor.is_guest else actor.principal, "writes")
+
+    def _note_call(self, args: Operation[Any], actor: Actor) -> None:
+        if not (actor.is_guest or args.declaration.background):
+            self._node.presence.note_call(actor.principal)
+
+    def _may_join_queue(self, target: Target) -> bool:
+        if not self._in_flight:
+            return True
+        return target.log_id == self._in_flight_log_id and len(self._in_flight) < MAX_IN_FLIGHT
 
     def _start(self, poll: LongPoll, context: Context) -> asyncio.Future[Result]:
         if len(self._long_polls) >= MAX_LONG_POLLS:

@@ -10,11 +10,11 @@ from thoughtbox_protocol.operations.workspaces import JoinWorkspace
 from thoughtbox_server.state import State
 
 # Who may read must stay open to change, whatever else is closed.
-_ALWAYS = (ArchiveWorkspace, JoinWorkspace, LeaveWorkspace, RemoveMember, ResetInvite, TransferCoordinator)
+_ALWAYS = {ArchiveWorkspace, JoinWorkspace, LeaveWorkspace, RemoveMember, ResetInvite, TransferCoordinator}
 
 
 def check_room(args: Operation[Any], state: State, max_bytes: int) -> None:
-    if isinstance(args, _ALWAYS):
+    if type(args) in _ALWAYS:
         return
     if state.is_archived:
         raise PreconditionFailed(

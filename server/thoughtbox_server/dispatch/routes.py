@@ -35,10 +35,15 @@ def handler(function: _Handler) -> _Handler:
     return function
 
 
+def is_only_a_write(args: Operation[Any]) -> bool:
+    """Whether it is PIPELINED, and nothing is left to do once it is stored."""
+    return args.next_thought_needed if isinstance(args, AddThought) else isinstance(args, PIPELINED)
+
+
 async def answer(context: Context, args: Operation[Any]) -> Answer:
+    if is_only_a_write(args):
+        return context.write(args)
     if handle := HANDLERS.get(type(args)):
         return await handle(context, args)
-    if isinstance(args, PIPELINED):
-        return context.write(args)
     result: Result = await (context.write(args) if type(args) in RULES else context.read(args))
     return result

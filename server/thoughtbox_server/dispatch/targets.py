@@ -18,7 +18,7 @@ from thoughtbox_server.state import State
 
 
 async def find_target(args: Operation[Any], actor: Actor, node: Node) -> Target | None:
-    if named := _named_target(args):
+    if named := named_target(args):
         return named
     if isinstance(args, CreateWorkspace):
         return await _pinned(Target(str(uuid.uuid4()), Expect.SESSION_OR_NOTHING), args, actor, node.lookups)
@@ -60,7 +60,7 @@ async def _pinned(chosen: Target, args: Operation[Any], actor: Actor, lookups: L
     return chosen if log_id == chosen.log_id else Target(log_id, Expect.SESSION_OR_NOTHING)
 
 
-def _named_target(args: Operation[Any]) -> Target | None:
+def named_target(args: Operation[Any]) -> Target | None:
     workspace_id, session_id = getattr(args, "workspace_id", None), getattr(args, "session_id", None)
     if workspace_id and session_id and workspace_id != session_id:
         raise InvalidArgs(

@@ -25,10 +25,12 @@ async def cipher(context: Context, args: Cipher) -> Prose:
 
 
 @handler
-async def add_thought(context: Context, args: AddThought) -> ThoughtResult | asyncio.Future[ThoughtResult]:
+async def add_last_thought(
+    context: Context, args: AddThought
+) -> ThoughtResult | asyncio.Future[ThoughtResult]:
     written, actor = context.write(args), context.actor
     # A delegate's last thought is not its parent's, whose active session it uses.
-    if args.next_thought_needed or actor.on_behalf_of:
+    if actor.on_behalf_of:
         return written
     result = await written
     await context.node.lookups.deactivate(actor.principal, context.log_id)

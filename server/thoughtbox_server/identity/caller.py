@@ -95,6 +95,11 @@ class Caller:
             agent.views,
         )
 
+    def own_actor_for(self, args: Operation[Any]) -> Actor | None:
+        """What the next two methods would give, if the call names nobody else, so that nothing is looked up."""
+        is_own = args.agent_token is None and args.agent_id is None and args.agent_name is None
+        return self.actor if is_own and not self._is_revoked else None
+
     async def principal_for(self, args: Operation[Any]) -> Actor:
         """Whose rights a call uses: the connection's, or those of another agent that it holds."""
         if args.agent_token is not None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from thoughtbox_protocol.errors import TooLarge
-from thoughtbox_protocol.events import Event, encode_event
+from thoughtbox_protocol.events import Event, ThoughtAdded, encode_event
 from thoughtbox_protocol.limits import KIB, MAX_FRAME_BYTES
 from thoughtbox_server.log.ports import Entry, Receipt
 from thoughtbox_server.lookups import Lookup, lookups_for
@@ -17,10 +17,16 @@ T = TypeVar("T")
 MAX_EVENT_BYTES = MAX_FRAME_BYTES - KIB
 
 
+def new_mark() -> str:
+    return os.urandom(4).hex()
+
+
 class Batch:
     """Events are applied as they are decided, so `state` runs ahead of the store until the append."""
 
-    def __init__(self, state: State, receipts: Mapping[str, Receipt], attendance: Attendance) -> None:
+    def __init__(
+        self, state: State, receipts: Mapping[str, Receipt], attendance: Attendance, mark: str
+    ) -> None:
         self.state = state
         self.attendance = attendance
         self.after = state.position
@@ -28,9 +34,10 @@ class Batch:
         self.entries: list[Entry] = []
         self.receipts: dict[str, Receipt] = {}
         self.lookups: list[Lookup] = []
+        self.outcomes: list[object] = []
         self.size_bytes = 0
         self._stored_receipts = receipts
-        self._mark = os.urandom(4).hex()
+        self._mark = mark
 
     def receipt(self, key: str) -> Receipt | None:
         return self.receipts.get(key) or self._stored_receipts.get(key)
@@ -61,5 +68,6 @@ class Batch:
         self.events.append(event)
         self.size_bytes += len(body)
         self.state.size_bytes += len(body)
-        self.lookups.extend(lookups_for(self.state.log_id, event))
+        if not isinstance(event, ThoughtAdded):
+            self.lookups.extend(lookups_for(self.state.log_id, event))
         self.state.apply(event)

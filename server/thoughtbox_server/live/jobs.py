@@ -4,8 +4,9 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
 
 from thoughtbox_protocol.errors import Internal, ThoughtboxError, Unavailable
 from thoughtbox_protocol.limits import KIB
@@ -21,8 +22,7 @@ MAX_BATCH_S = 0.02
 logger = logging.getLogger(__name__)
 
 
-@dataclass(eq=False, slots=True)
-class Job(Generic[T]):
+class Job(Struct, Generic[T], eq=False):
     """`run` gets the turn. What it returns or raises reaches `done` only once its batch is durable.
 
     `is_long` says that it has a long text to read for claims.
@@ -33,7 +33,12 @@ class Job(Generic[T]):
     is_long: bool = False
     key: str | None = None
     attending: Callable[[State], Iterable[str]] | None = None
-    done: asyncio.Future[T] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
+    done: asyncio.Future[T] | None = None
+
+    @property
+    def is_routine(self) -> bool:
+        """A write that is quick to decide, from the state alone."""
+        return self.writes and not (self.is_long or self.attending)
 
     def attendees(self, state: State) -> list[str]:
         try:
@@ -43,7 +48,7 @@ class Job(Generic[T]):
             return []
 
     def finish(self, outcome: T | ThoughtboxError) -> None:
-        if self.done.done():
+        if self.done is None or self.done.done():
             return
         if isinstance(outcome, ThoughtboxError):
             self.done.set_exception(outcome)
@@ -59,10 +64,9 @@ class Spoiled(Exception):
         self.refusal = refusal
 
 
-def decide(batch: Batch, jobs: list[Job[Any]]) -> list[Any]:
-    """The outcomes of as many of `jobs`, from the first, as fit in one batch."""
-    outcomes = []
-    deadline = time.monotonic() + MAX_BATCH_S
+def decide(batch: Batch, jobs: list[Job[Any]]) -> None:
+    """Give the batch the outcomes of as many of `jobs`, from the first, as fit in it."""
+    outcomes, deadline = batch.outcomes, time.monotonic() + MAX_BATCH_S
     for job in jobs:
         emitted = len(batch.entries)
         try:
@@ -74,7 +78,6 @@ def decide(batch: Batch, jobs: list[Job[Any]]) -> list[Any]:
             outcomes.append(refusal)
         if batch.size_bytes >= MAX_BATCH_BYTES or time.monotonic() >= deadline:
             break
-    return outcomes
 
 
 def internal_error(error: BaseException) -> Internal:

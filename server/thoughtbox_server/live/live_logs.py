@@ -4,6 +4,7 @@ import asyncio
 import time
 
 from thoughtbox_server.live.live_log import BeforeCommit, LiveLog
+from thoughtbox_server.live.rounds import Rounds
 from thoughtbox_server.log.ports import START, Logs
 from thoughtbox_server.lookups import Lookups
 from thoughtbox_server.presence import Presence
@@ -18,6 +19,7 @@ class LiveLogs:
         self._logs = logs
         self._lookups = lookups
         self._presence = presence
+        self._rounds = Rounds(logs)
         self._live: dict[str, LiveLog] = {}
         self._is_winding_down = False
 
@@ -25,7 +27,7 @@ class LiveLogs:
         """Use the log before the next await: unless it is busy or followed, it may be unloaded then."""
         if log_id not in self._live:
             self._live[log_id] = LiveLog(
-                log_id, self._logs, self._lookups, self._presence, self.before_commit
+                log_id, self._logs, self._lookups, self._presence, self._rounds, self.before_commit
             )
             if self._is_winding_down:
                 self._live[log_id].give_up_long_reads()
@@ -72,4 +74,5 @@ class LiveLogs:
         """Wait for the calls that have been submitted."""
         for log in self._live.values():
             log.close()
-        await asyncio.gather(*(log.worker for log in self._live.values() if log.worker))
+        while workers := {log.worker for log in self._live.values() if log.worker}:
+            await asyncio.gather(*workers)

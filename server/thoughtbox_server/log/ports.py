@@ -9,6 +9,8 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from msgspec import Struct
+
 from thoughtbox_protocol.errors import HistoryChanged
 from thoughtbox_server.log.rows import Row
 
@@ -65,10 +67,22 @@ class Receipt(NamedTuple):
     result: bytes
 
 
-class Turn(NamedTuple):
+class Turn(Struct):
     """A log's head, and the receipts that stand at that head for the keys asked about."""
 
     head: Position
+    receipts: Mapping[str, Receipt]
+
+
+class Append(Struct):
+    """All or nothing is stored, durably, if the log's head is still `after`.
+
+    There may be receipts and no entries. A receipt lasts until it is too old, or too many have followed it.
+    """
+
+    log_id: str
+    after: Position
+    entries: Sequence[Entry]
     receipts: Mapping[str, Receipt]
 
 
@@ -104,13 +118,22 @@ class Logs(Protocol):
         A writer that stalls loses its turn, and then its append is refused.
         """
 
+    def free_turns(self, keys: Mapping[str, Collection[str]]) -> AbstractAsyncContextManager[dict[str, Turn]]:
+        """A writer's `turn` at each of these logs, with its keys, but for those that it would have to wait for.
+
+        The block need not append to every log.
+        """
+
+    async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
+        """Each stands or falls by itself. The result has each one's failure, such as StaleHead, or None."""
+
     async def append(
         self, log_id: str, after: Position, entries: Sequence[Entry], receipts: Mapping[str, Receipt]
     ) -> None:
-        """Store all or nothing, durably, if the head is still `after`; else raise StaleHead.
-
-        There may be receipts and no entries. A receipt lasts until it is too old, or too many have followed it.
-        """
+        """One `Append`, whose failure is raised."""
+        (failure,) = await self.append_each([Append(log_id, after, entries, receipts)])
+        if failure:
+            raise failure
 
     async def install(self, log_id: str, entries: Iterable[Entry]) -> None:
         """Store a whole log of any length, all or nothing, if it is still empty; else raise StaleHead.

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import functools
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from dataclasses import dataclass, field
 
 from thoughtbox_protocol import events
@@ -77,17 +77,16 @@ class Advisor:
     def lag(self) -> int:
         return sum(max(each.total - each.judged, 0) for each in self._backlogs.values())
 
-    async def note(self, batch: Batch) -> None:
+    def note(self, batch: Batch) -> Awaitable[None] | None:
         """Before a log's first claims are committed, it gets its bookmark, so that no crash can lose them."""
         state = batch.state
         total, backlog = state.claims.ledger.turnover_count, self._backlogs.get(state.log_id)
         if backlog is None and (moves := sum(map(_moves_in, batch.events))):
-            progress = await self._bookmarks.begin(state.log_id, Progress.at(state, max(total - moves, 0)))
-            self._track(state.log_id, progress.count, total)
-            self._make_due(state.log_id)
-        elif backlog and backlog.total != total:
+            return self._begin(state.log_id, Progress.at(state, max(total - moves, 0)), total)
+        if backlog and backlog.total != total:
             backlog.total = total
             self._make_due(state.log_id)
+        return None
 
     async def run(self) -> None:
         try:
@@ -107,6 +106,11 @@ class Advisor:
             task.add_done_callback(self._tries.discard)
             await asyncio.wait([task], timeout=TRY_TIMEOUT_S)
         return opinion
+
+    async def _begin(self, log_id: str, start: Progress, total: int) -> None:
+        progress = await self._bookmarks.begin(log_id, start)
+        self._track(log_id, progress.count, total)
+        self._make_due(log_id)
 
     async def _try(self, log_id: str, utterances: list[Utterance], opinion: Opinion, deadline: float) -> None:
         backlog = self._backlogs.get(log_id)

@@ -31,7 +31,7 @@ from thoughtbox_server.gateway.writing import add_thought
 from thoughtbox_server.hub.membership import leave_workspace
 from thoughtbox_server.hub.workspaces import create_workspace
 from thoughtbox_server.identity.secrets import hash_secret
-from thoughtbox_server.live.batch import Batch
+from thoughtbox_server.live.batch import Batch, new_mark
 from thoughtbox_server.rules import Call, Decision, random_id
 from thoughtbox_server.state import State
 from thoughtbox_server.state.thoughts import MAIN
@@ -173,7 +173,7 @@ class SessionFile:
             raise BadFile(f"{quote(written)} is not a time such as 2026-01-01T10:00:00.000Z.") from None
 
     def _carry_out(self, actor: Actor, at_ms: int, decide: Callable[[Call], Decision[None]]) -> Iterator[str]:
-        batch, call = Batch(self._state, {}, {}), Call(actor, at_ms, random_id, lease_s=0)
+        batch, call = Batch(self._state, {}, {}, new_mark()), Call(actor, at_ms, random_id, lease_s=0)
         try:
             batch.carry_out(decide(call), call)
         except OverflowError:

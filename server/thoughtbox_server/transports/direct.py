@@ -1,7 +1,7 @@
-"""The one place that goes beneath ASGI: writing a frame to a socket without waking that socket's task.
+"""The one place that goes beneath ASGI: reading and writing a socket's frames without waking that socket's task.
 
-For one event to a thousand readers, waking each one's task costs more than the system call does. Under another
-ASGI server, or while a socket is busy, the same frames take the plain path.
+Waking it costs more than the system call does. Under another ASGI server, or while a socket is busy, the same
+frames take the plain path.
 """
 
 import functools
@@ -10,16 +10,67 @@ from collections.abc import Callable
 
 from starlette.types import Scope
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-from websockets.protocol import State
+from websockets.frames import Frame, apply_mask  # type: ignore[attr-defined]
+from websockets.protocol import OPEN
 
 _EXTENSION = "thoughtbox.direct"
-_FINAL_TEXT, _FINAL_BINARY = 0x81, 0x82
+
+# RFC 6455, section 5.2.
+_FINAL_TEXT, _FINAL_BINARY, _MASKED = 0x81, 0x82, 0x80
+_TWO_BYTE_SIZE, _EIGHT_BYTE_SIZE = 126, 127
+_MASK_BYTES = 4
 
 
-class DirectWebSocket(WebSocketsSansIOProtocol):
+class Direct:
+    """What a connection may do beneath ASGI. This one, for other ASGI servers, is never ready."""
+
+    def speak(self, take_now: Callable[[bytes], bool], *, binary: bool) -> None:
+        """Offer `take_now` each small message of that kind that has none before it. If it declines, it is queued."""
+
+    def write_now(self, data: bytes) -> bool:
+        """Write a frame at once and return True, or return False if the socket is not ready."""
+        return False
+
+
+def direct_of(scope: Scope) -> Direct:
+    extension = scope.get("extensions", {}).get(_EXTENSION)
+    return extension["socket"] if extension else Direct()
+
+
+class DirectWebSocket(WebSocketsSansIOProtocol, Direct):
+    _take_now: Callable[[bytes], bool] | None = None
+    _first_byte = _FINAL_TEXT
+    # Given to the websockets parser, and not yet part of a frame from it. At 0, it is between frames.
+    _unparsed_bytes = 0
+
     async def run_asgi(self) -> None:
-        self.scope["extensions"][_EXTENSION] = {"write": self._write_if_ready}
-        await super().run_asgi()
+        self.scope["extensions"][_EXTENSION] = {"socket": self}
+        try:
+            await super().run_asgi()
+        finally:
+            self._take_now = None
+
+    def speak(self, take_now: Callable[[bytes], bool], *, binary: bool) -> None:
+        self._take_now, self._first_byte = take_now, _FINAL_BINARY if binary else _FINAL_TEXT
+
+    def write_now(self, data: bytes) -> bool:
+        if not self.writable.is_set() or self.conn.state is not OPEN or self.transport.is_closing():
+            return False
+        self.transport.write(_framed(data, self._first_byte))
+        return True
+
+    def data_received(self, data: bytes) -> None:
+        if self._take_now and not (self._unparsed_bytes or self.frames) and self.queue.empty():
+            data = data[self._offer(data, self._take_now) :]
+        if data:
+            self._unparsed_bytes += len(data) if self.handshake_initiated else 0
+            super().data_received(data)
+
+    def handle_events(self) -> None:
+        self._unparsed_bytes -= sum(
+            _size_as_sent(each) for each in self.conn.events if isinstance(each, Frame)
+        )
+        super().handle_events()
 
     def send_receive_event_to_app(self) -> None:
         """uvicorn pauses the socket at every message, and resumes it after. Here only a backlog pauses it."""
@@ -30,26 +81,38 @@ class DirectWebSocket(WebSocketsSansIOProtocol):
         super().send_receive_event_to_app()
         self.read_paused = False
 
-    def _write_if_ready(self, binary: bool, data: bytes) -> bool:
-        if not self.writable.is_set() or self.conn.state is not State.OPEN or self.transport.is_closing():
-            return False
-        self.transport.write(_framed(data, binary))
-        return True
+    def _offer(self, data: bytes, take_now: Callable[[bytes], bool]) -> int:
+        """Returns how many bytes were taken. A frame that is odd in any way is left for websockets to judge."""
+        at, last = 0, len(data)
+        while at + 2 + _MASK_BYTES < last and data[at] == self._first_byte and self.conn.state is OPEN:
+            size, mask_at = data[at + 1] - _MASKED, at + 2
+            if not 0 < size < _EIGHT_BYTE_SIZE:
+                break
+            if size == _TWO_BYTE_SIZE:
+                size, mask_at = data[at + 2] << 8 | data[at + 3], at + 4
+            start = mask_at + _MASK_BYTES
+            if start + size > last or not take_now(
+                apply_mask(data[start : start + size], data[mask_at:start])
+            ):
+                break
+            at = start + size
+        return at
 
 
-def direct_writer(scope: Scope, *, binary: bool) -> Callable[[bytes], bool]:
-    """A function that writes a frame at once and returns True, or returns False if the socket is not ready."""
-    extension = scope.get("extensions", {}).get(_EXTENSION)
-    return functools.partial(extension["write"], binary) if extension else lambda _: False
+def _size_as_sent(frame: Frame) -> int:
+    """Too little if the client spent more bytes on the size than it needed. Its socket then keeps to the plain path."""
+    return len(_header(0, len(frame.data))) + _MASK_BYTES + len(frame.data)
 
 
-# RFC 6455, section 5.2.
 @functools.lru_cache(maxsize=4)
-def _framed(data: bytes, binary: bool) -> bytes:
+def _framed(data: bytes, first_byte: int) -> bytes:
     """A server's frames are not masked, and ours are not compressed, so all readers get the same bytes."""
-    first, size = _FINAL_BINARY if binary else _FINAL_TEXT, len(data)
-    if size < 126:
-        return struct.pack("!BB", first, size) + data
-    return (
-        struct.pack("!BBH", first, 126, size) if size < 2**16 else struct.pack("!BBQ", first, 127, size)
-    ) + data
+    return _header(first_byte, len(data)) + data
+
+
+def _header(first_byte: int, size: int) -> bytes:
+    if size < _TWO_BYTE_SIZE:
+        return struct.pack("!BB", first_byte, size)
+    if size < 2**16:
+        return struct.pack("!BBH", first_byte, _TWO_BYTE_SIZE, size)
+    return struct.pack("!BBQ", first_byte, _EIGHT_BYTE_SIZE, size)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -13,7 +14,7 @@ from thoughtbox_server.dispatch.dispatcher import Dispatcher
 from thoughtbox_server.identity.caller import Caller
 from thoughtbox_server.node import Node
 from thoughtbox_server.streams.outbox import Outbox
-from thoughtbox_server.transports.direct import direct_writer
+from thoughtbox_server.transports.direct import direct_of
 from thoughtbox_server.transports.door import GREETING_TIMEOUT_S
 from thoughtbox_server.transports.replies import http_reply, reply_frame, show_authorization
 
@@ -51,7 +52,9 @@ class _Connection:
         self._codec = codec
         self._has_stopped_reading = False
         self._idle_reader: asyncio.Task[None] | None = None
-        self.write_now = direct_writer(socket.scope, binary=codec.binary)
+        direct = direct_of(socket.scope)
+        direct.speak(self._take_now, binary=codec.binary)
+        self.write_now: Callable[[bytes], bool] = direct.write_now
         self._outbox = Outbox(node.stores.logs, codec, self)
         self._dispatcher = Dispatcher(node, caller, self._respond, self._outbox)
 
@@ -101,6 +104,15 @@ class _Connection:
         if self._idle_reader and not self._has_stopped_reading:
             self._idle_reader.cancel()
         self._has_stopped_reading = True
+
+    def _take_now(self, data: bytes) -> bool:
+        if not self._idle_reader or self._has_stopped_reading or self._outbox.is_full:
+            return False
+        try:
+            frame = self._codec.decode(data if self._codec.binary else data.decode())
+        except (InvalidRequest, UnicodeDecodeError):
+            return False
+        return self._dispatcher.dispatch_at_once(frame)
 
     async def _take_request(self) -> bool:
         """Returns False if there will be no more."""

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.wire import eventually
 from thoughtbox_protocol.errors import HistoryChanged
-from thoughtbox_server.log.ports import START, Entry, Position, Receipt, StaleHead
+from thoughtbox_server.log.ports import START, Entry, Position, Receipt, StaleHead, Turn
 
 PLENTY = 10**9
 
@@ -24,7 +24,7 @@ async def look(logs, log_id, *keys):
 
 
 async def test_an_unwritten_log_is_empty(stores):
-    assert await look(stores.logs, "w", "key") == (START, {})
+    assert await look(stores.logs, "w", "key") == Turn(START, {})
     assert await stores.logs.read("w", 0, 10, PLENTY) == []
     assert await stores.logs.fetch("w", [1], PLENTY) == []
 
@@ -35,9 +35,11 @@ async def test_what_was_appended_is_there_after_reopening(open_stores):
             await stores.logs.append("w", START, entries(1, 2), {"key": receipt("first")})
         await stores.logs.append("w", Position(2, "m1"), entries(3, 3, "m2"), {})
     async with open_stores() as stores:
-        assert await look(stores.logs, "w", "key", "other") == (Position(3, "m2"), {"key": receipt("first")})
+        assert await look(stores.logs, "w", "key", "other") == Turn(
+            Position(3, "m2"), {"key": receipt("first")}
+        )
         assert await stores.logs.read("w", 0, 10, PLENTY) == entries(1, 2) + entries(3, 3, "m2")
-        assert await look(stores.logs, "another", "key") == (START, {})
+        assert await look(stores.logs, "another", "key") == Turn(START, {})
 
 
 @pytest.mark.parametrize("after", [START, Position(1, "m1"), Position(2, "other"), Position(3, "m1")])
@@ -47,7 +49,7 @@ async def test_an_append_after_anything_but_the_head_writes_nothing(stores, afte
         await stores.logs.append(
             "w", after, entries(after.seq + 1, after.seq + 1, "m2"), {"key": receipt("x")}
         )
-    assert await look(stores.logs, "w", "key") == (Position(2, "m1"), {})
+    assert await look(stores.logs, "w", "key") == Turn(Position(2, "m1"), {})
 
 
 async def test_of_racing_appends_one_wins_and_other_logs_are_unharmed(stores):
@@ -79,7 +81,7 @@ async def test_fetch_keeps_the_order_asked_and_stops_at_a_missing_entry(stores):
 
 async def test_a_receipt_needs_no_entry(stores):
     await stores.logs.append("w", START, [], {"key": receipt("nothing to do")})
-    assert await look(stores.logs, "w", "key") == (START, {"key": receipt("nothing to do")})
+    assert await look(stores.logs, "w", "key") == Turn(START, {"key": receipt("nothing to do")})
 
 
 async def test_only_the_newest_receipts_of_each_log_are_kept(open_stores):
@@ -138,7 +140,7 @@ async def test_a_deleted_log_is_as_if_never_written(stores):
         await stores.logs.append(log_id, START, entries(1, 2), {"key": receipt("x")})
     await stores.logs.delete("w")
 
-    assert await look(stores.logs, "w", "key") == (START, {})
+    assert await look(stores.logs, "w", "key") == Turn(START, {})
     assert await stores.logs.read("other", 0, 10, PLENTY) == entries(1, 2)
     await stores.logs.append("w", START, entries(1, 1, "m2"), {})
     assert await stores.logs.read("w", 0, 10, PLENTY) == entries(1, 1, "m2")
@@ -193,9 +195,9 @@ async def test_the_head_of_a_log_in_use_follows_each_change(stores):
     with pytest.raises(StaleHead):
         await logs.append("w", START, entries(1, 3), {})
     await logs.append("w", Position(2, "m1"), [], {"other": receipt("two")})
-    assert await look(logs, "w", "key") == (Position(2, "m1"), {"key": receipt("one")})
+    assert await look(logs, "w", "key") == Turn(Position(2, "m1"), {"key": receipt("one")})
 
     await logs.delete("w")
-    assert await look(logs, "w", "key") == (START, {})
+    assert await look(logs, "w", "key") == Turn(START, {})
     await logs.install("w", entries(1, 5, "m2"))
     assert (await look(logs, "w")).head == Position(5, "m2")

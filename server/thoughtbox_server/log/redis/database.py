@@ -19,7 +19,7 @@ from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.log.ports import FORMAT_VERSION, StoreError
 from thoughtbox_server.log.redis import keys
 from thoughtbox_server.log.redis.address import Address
-from thoughtbox_server.log.redis.pipe import Argument, Pipe
+from thoughtbox_server.log.redis.pipe import Argument, Command, Pipe
 from thoughtbox_server.log.redis.scripts import digest_of, source_of
 
 # TimeoutError and the TLS errors are kinds of OSError.
@@ -29,6 +29,9 @@ SENTINEL_TIMEOUT_S = 0.5
 PROBE_INTERVAL_S = 0.5
 RETRY_INTERVAL_S = 0.1
 COMPLAINT_INTERVAL_S = 10.0
+
+# A script's keys, and its other arguments.
+ScriptCall = tuple[Sequence[str], Sequence[Argument]]
 
 logger = logging.getLogger(__name__)
 
@@ -71,18 +74,31 @@ class Database:
         return task
 
     async def call(self, *command: Argument) -> Any:
-        try:
-            return await self._open_pipe().send(*command)
-        except FAILURES as error:
-            raise self._failure(error) from None
+        (reply,) = await self._send([command])
+        if isinstance(reply, RedisError):
+            raise self._failure(reply)
+        return reply
 
     async def run(self, script: str, keys: Sequence[str], *arguments: Argument) -> Any:
-        try:
-            return await self._open_pipe().send("EVALSHA", digest_of(script), len(keys), *keys, *arguments)
-        except NoScriptError:
-            return await self.call("EVAL", source_of(script), len(keys), *keys, *arguments)
-        except FAILURES as error:
-            raise self._failure(error) from None
+        (reply,) = await self.run_each(script, [(keys, arguments)])
+        if isinstance(reply, Unavailable):
+            raise reply
+        return reply
+
+    async def run_each(self, script: str, calls: Sequence[ScriptCall]) -> list[Any]:
+        """The replies, in one trip. That of a call which Redis refused is an Unavailable."""
+        digest = digest_of(script)
+        replies = await self._send([("EVALSHA", digest, len(keys), *keys, *rest) for keys, rest in calls])
+        if refused := [place for place, reply in enumerate(replies) if isinstance(reply, RedisError)]:
+            if unknown := [place for place in refused if isinstance(replies[place], NoScriptError)]:
+                source, again = source_of(script), [calls[place] for place in unknown]
+                retried = await self._send(
+                    [("EVAL", source, len(keys), *keys, *rest) for keys, rest in again]
+                )
+                for place, reply in zip(unknown, retried, strict=True):
+                    replies[place] = reply
+            return [self._failure(each) if isinstance(each, RedisError) else each for each in replies]
+        return replies
 
     def new_connection(self) -> Connection:
         connection: Connection = self.client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
@@ -95,6 +111,12 @@ class Database:
     def describe(self, error: BaseException) -> str:
         text = str(error) or f"no answer in {TIMEOUT_S:g} s"
         return " ".join(self.address.without_secrets(text).split()).rstrip(".")
+
+    async def _send(self, commands: Sequence[Command]) -> list[Any]:
+        try:
+            return await self._open_pipe().send(commands)
+        except FAILURES as error:
+            raise self._failure(error) from None
 
     def _open_pipe(self) -> Pipe:
         if self._outage:

@@ -17,6 +17,7 @@ class LogKeys(NamedTuple):
     events: str
     receipts: str
     receipt_expiries: str
+    writer: str
     line: str
     leases: str
     snapshots: str

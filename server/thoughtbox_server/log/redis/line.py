@@ -5,13 +5,14 @@ import contextlib
 import itertools
 import time
 import uuid
-from collections.abc import AsyncIterator, Collection
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from typing import Any
+
+from msgspec import Struct
 
 from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.log.redis import keys
-from thoughtbox_server.log.redis.database import TIMEOUT_S, Database
+from thoughtbox_server.log.redis.database import TIMEOUT_S, Database, ScriptCall
 from thoughtbox_server.log.redis.subscriber import Subscriber
 
 # How long a node that has died or stalled can hold up the others.
@@ -22,11 +23,9 @@ POLL_INTERVAL_S = 0.05
 MAX_WAIT_S = 15.0
 
 
-@dataclass(slots=True)
-class Place:
+class Place(Struct):
     log_id: str
     ticket: str
-    is_called: asyncio.Event = field(default_factory=asyncio.Event)
     has_left: bool = False
 
 
@@ -35,59 +34,88 @@ class Lines:
         self._database = database
         self._channel = keys.turns_channel(uuid.uuid4().hex)
         self._numbers = itertools.count()
-        self._places: dict[str, Place] = {}
+        self._calls: dict[str, asyncio.Event] = {}
         self._leaving: set[asyncio.Task[None]] = set()
         self.held: dict[str, Place] = {}
         subscriber.add(self._channel, self._hear_call, lambda: None)
 
     @contextlib.asynccontextmanager
     async def turn(self, log_id: str, receipt_keys: Collection[str]) -> AsyncIterator[Any]:
-        """Wait to be first in line, and yield what `look` in lua/log.lua sees then."""
-        # The ticket tells the node ahead which channel to call it on.
-        place = Place(log_id, f"{self._channel} {next(self._numbers)}")
-        self._places[place.ticket] = place
+        """Wait for the turn, and yield what `look` in lua/log.lua sees then."""
+        place = Place(log_id, self._new_ticket())
+        is_called = self._calls[place.ticket] = asyncio.Event()
         try:
-            seen = await self._wait(place, receipt_keys)
+            seen = await self._wait(place, is_called, receipt_keys)
             self.held[log_id] = place
             yield seen
         finally:
-            del self._places[place.ticket]
-            if self.held.get(log_id) is place:
-                del self.held[log_id]
-            if not place.has_left:
-                # In the background: a caller that Redis has just failed should not wait for it again.
-                leaving = self._database.run_beside(self._leave(place))
-                self._leaving.add(leaving)
-                leaving.add_done_callback(self._leaving.discard)
+            del self._calls[place.ticket]
+            self.leave([place])
+
+    def places_at(self, log_ids: Iterable[str]) -> list[Place]:
+        """However `take_if_free` ends, the caller must `leave` them."""
+        ticket = self._new_ticket()
+        return [Place(each, ticket) for each in log_ids]
+
+    async def take_if_free(
+        self, places: list[Place], receipt_keys: Mapping[str, Collection[str]]
+    ) -> dict[str, Any]:
+        """What `look` sees in each log whose turn was free. This joins no line."""
+        calls: list[ScriptCall] = [
+            (keys.of_log(each.log_id), (each.ticket, LEASE_MS, 0, *receipt_keys[each.log_id]))
+            for each in places
+        ]
+        taken = {}
+        for place, seen in zip(places, await self._database.run_each("take_turn", calls), strict=True):
+            if isinstance(seen, list):
+                self.held[place.log_id], taken[place.log_id] = place, seen
+            elif not seen:
+                place.has_left = True
+        return taken
+
+    def leave(self, places: list[Place]) -> None:
+        for place in places:
+            if self.held.get(place.log_id) is place:
+                del self.held[place.log_id]
+        if staying := [each for each in places if not each.has_left]:
+            # In the background: a caller that Redis has just failed should not wait for it again.
+            leaving = self._database.run_beside(self._run_for("end_turn", staying))
+            self._leaving.add(leaving)
+            leaving.add_done_callback(self._leaving.discard)
 
     async def keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(RENEW_INTERVAL_S)
-            await asyncio.gather(*map(self._renew, self.held.values()))
+            if self.held:
+                await self._run_for("renew_turn", self.held.values())
 
     async def close(self) -> None:
         if self._leaving:
             await asyncio.wait(self._leaving, timeout=TIMEOUT_S)
 
-    async def _wait(self, place: Place, receipt_keys: Collection[str]) -> Any:
+    def _new_ticket(self) -> str:
+        """It tells the node ahead which channel to call it on."""
+        return f"{self._channel} {next(self._numbers)}"
+
+    async def _wait(self, place: Place, is_called: asyncio.Event, receipt_keys: Collection[str]) -> Any:
         log_keys, deadline = keys.of_log(place.log_id), time.monotonic() + MAX_WAIT_S
         while time.monotonic() < deadline:
-            place.is_called.clear()
-            if seen := await self._database.run("take_turn", log_keys, place.ticket, LEASE_MS, *receipt_keys):
+            is_called.clear()
+            if seen := await self._database.run(
+                "take_turn", log_keys, place.ticket, LEASE_MS, 1, *receipt_keys
+            ):
                 return seen
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(POLL_INTERVAL_S):
-                    await place.is_called.wait()
+                    await is_called.wait()
         raise Unavailable(f"Other nodes kept the log busy for {MAX_WAIT_S:g} s.", "Retry with the same key.")
 
-    async def _renew(self, place: Place) -> None:
+    async def _run_for(self, script: str, places: Iterable[Place]) -> None:
         with contextlib.suppress(Unavailable):
-            await self._database.run("renew_turn", keys.of_log(place.log_id), place.ticket, LEASE_MS)
-
-    async def _leave(self, place: Place) -> None:
-        with contextlib.suppress(Unavailable):
-            await self._database.run("end_turn", keys.of_log(place.log_id), place.ticket)
+            await self._database.run_each(
+                script, [(keys.of_log(each.log_id), [each.ticket]) for each in places]
+            )
 
     def _hear_call(self, ticket: bytes) -> None:
-        if place := self._places.get(ticket.decode(errors="replace")):
-            place.is_called.set()
+        if is_called := self._calls.get(ticket.decode(errors="replace")):
+            is_called.set()

@@ -15,18 +15,20 @@ from thoughtbox_protocol.limits import KIB
 from thoughtbox_server.log.damage import MISSING, Damaged
 from thoughtbox_server.log.ports import (
     START,
+    Append,
     Commit,
     Entry,
     Listener,
+    Logs,
     Position,
     Receipt,
     StaleHead,
     Turn,
     history_lost,
 )
-from thoughtbox_server.log.redis.database import Database
+from thoughtbox_server.log.redis.database import Database, ScriptCall
 from thoughtbox_server.log.redis.keys import commits_channel, of_log, of_staged_log
-from thoughtbox_server.log.redis.line import Lines
+from thoughtbox_server.log.redis.line import Lines, Place
 from thoughtbox_server.log.redis.subscriber import Subscriber
 from thoughtbox_server.log.sizes import in_pages
 
@@ -35,7 +37,7 @@ STAGED_PAGE_BYTES = 1024 * KIB
 STAGED_LIFETIME_MS = 60_000
 
 
-class RedisLogs:
+class RedisLogs(Logs):
     def __init__(
         self, database: Database, subscriber: Subscriber, lines: Lines, key_lifetime_s: float, max_keys: int
     ) -> None:
@@ -53,27 +55,24 @@ class RedisLogs:
         else:
             yield _turn(await self._database.run("look", of_log(log_id), *keys))
 
-    async def append(
-        self, log_id: str, after: Position, entries: Sequence[Entry], receipts: Mapping[str, Receipt]
-    ) -> None:
-        place, channel = self._lines.held.pop(log_id, None), self._channel(log_id)
-        outcome = await self._database.run(
-            "append",
-            of_log(log_id),
-            pack([after, entries]),
-            pack([(key, pack(receipt)) for key, receipt in receipts.items()]),
-            place.ticket if place else "",
-            channel,
-            self._key_lifetime_ms,
-            self._max_keys,
-            int(self._subscriber.is_hearing(channel)),
-        )
-        if place:
-            place.has_left = True
-        if outcome == b"stale":
-            raise StaleHead(log_id)
-        if outcome == b"deleted":
-            raise Damaged(after.seq + 1, MISSING)
+    @asynccontextmanager
+    async def free_turns(self, keys: Mapping[str, Collection[str]]) -> AsyncIterator[dict[str, Turn]]:
+        places = self._lines.places_at(keys)
+        try:
+            taken = await self._lines.take_if_free(places, keys)
+            yield {log_id: _turn(seen) for log_id, seen in taken.items()}
+        finally:
+            self._lines.leave(places)
+
+    async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
+        places = [self._lines.held.pop(each.log_id, None) for each in appends]
+        outcomes = await self._database.run_each("append", list(map(self._call_to_append, appends, places)))
+        failures: list[Exception | None] = []
+        for append, place, outcome in zip(appends, places, outcomes, strict=True):
+            if place and not isinstance(outcome, Exception):
+                place.has_left = True
+            failures.append(None if outcome == b"stored" else _refusal(append, outcome))
+        return failures
 
     async def install(self, log_id: str, entries: Iterable[Entry]) -> None:
         staged, count = of_staged_log(log_id, secrets.token_hex(8)), 0
@@ -129,6 +128,18 @@ class RedisLogs:
     def stop_listening(self, log_id: str) -> None:
         self._subscriber.remove(self._channel(log_id))
 
+    def _call_to_append(self, append: Append, place: Place | None) -> ScriptCall:
+        channel = self._channel(append.log_id)
+        return of_log(append.log_id), (
+            pack([append.after, append.entries]),
+            pack([(key, pack(each)) for key, each in append.receipts.items()]) if append.receipts else _NONE,
+            place.ticket if place else "",
+            channel,
+            self._key_lifetime_ms,
+            self._max_keys,
+            int(self._subscriber.is_hearing(channel)),
+        )
+
     def _channel(self, log_id: str) -> str:
         return commits_channel(self._database.address.db, log_id)
 
@@ -137,6 +148,15 @@ def pack(value: object) -> bytes:
     # Redis's Lua reads the MessagePack of before it had a type for bytes.
     packed: bytes = msgpack.packb(value, use_bin_type=False)
     return packed
+
+
+_NONE = pack([])
+
+
+def _refusal(append: Append, outcome: bytes | Exception) -> Exception:
+    if isinstance(outcome, Exception):
+        return outcome
+    return Damaged(append.after.seq + 1, MISSING) if outcome == b"deleted" else StaleHead(append.log_id)
 
 
 def _turn(seen: list[Any]) -> Turn:

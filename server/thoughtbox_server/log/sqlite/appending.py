@@ -8,12 +8,12 @@ import itertools
 import sqlite3
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from thoughtbox_protocol.limits import KIB
-from thoughtbox_server.log.ports import Entry, Position, Receipt
+from thoughtbox_server.log.ports import Append, StaleHead
 from thoughtbox_server.log.sqlite.schema import sweep_expired
 
 MAX_ROWS_PER_STATEMENT = 128
@@ -51,20 +51,13 @@ DELETE FROM receipts WHERE rowid IN (
 Row = tuple[Any, ...]
 
 
-class Append(NamedTuple):
-    log_id: str
-    after: Position
-    entries: Sequence[Entry]
-    receipts: Mapping[str, Receipt]
-
-
 @dataclass
 class Appender:
     key_lifetime_s: float
     max_keys: int
 
-    def __call__(self, db: sqlite3.Connection, appends: list[Append]) -> list[bool]:
-        """Store each that follows its log's head, and say which did. Of rivals for one log, the first wins."""
+    def __call__(self, db: sqlite3.Connection, appends: list[Append]) -> list[Exception | None]:
+        """Store each that follows its log's head, and refuse the rest. Of rivals for one log, the first wins."""
         heads = (
             (place, each.log_id, f"{each.after.seq} {each.after.mark}") for place, each in enumerate(appends)
         )
@@ -74,10 +67,11 @@ class Appender:
             if place not in stale:
                 winners.setdefault(each.log_id, each)
         entries = ((each.log_id, *entry) for each in winners.values() for entry in each.entries)
-        _execute(db, "INSERT INTO events {rows}", entries)
+        # A statement that might have to be undone alone first copies its pages to a temporary file.
+        _execute(db, "INSERT OR ROLLBACK INTO events {rows}", entries)
         if keyed := [each for each in winners.values() if each.receipts]:
             self._keep_receipts(db, keyed)
-        return [winners.get(each.log_id) is each for each in appends]
+        return [None if winners.get(each.log_id) is each else StaleHead(each.log_id) for each in appends]
 
     def _keep_receipts(self, db: sqlite3.Connection, appends: list[Append]) -> None:
         now = time.time()

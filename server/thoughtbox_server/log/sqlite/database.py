@@ -4,7 +4,7 @@ import asyncio
 import itertools
 import logging
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -26,8 +26,8 @@ logger = logging.getLogger(__name__)
 
 class _Write(NamedTuple):
     work: JointWork[Any, Any]
-    item: Any
-    done: asyncio.Future[Any]
+    items: Sequence[Any]
+    done: asyncio.Future[list[Any]]
 
 
 class Database:
@@ -63,18 +63,19 @@ class Database:
         with _failing_as_unavailable():
             return work(self._glancer)
 
-    def write(self, work: Work[T]) -> asyncio.Future[T]:
-        """Run `work` in a transaction that it shares with others. The future is done once that is on disk."""
-        return self.write_jointly(_each_in_turn, work)
+    async def write(self, work: Work[T]) -> T:
+        """Run `work` in a transaction that it shares with others, and return once that is on disk."""
+        (result,) = await self.write_jointly(_each_in_turn, [work])
+        return result
 
     async def change(self, statement: str, *values: str | bytes | int) -> None:
         """A `write` of one statement."""
         await self.write(lambda db: db.execute(statement, values).close())
 
-    def write_jointly(self, work: JointWork[Item, T], item: Item) -> asyncio.Future[T]:
+    def write_jointly(self, work: JointWork[Item, T], items: Sequence[Item]) -> asyncio.Future[list[T]]:
         """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each."""
-        done: asyncio.Future[T] = self._loop.create_future()
-        self._waiting.append(_Write(work, item, done))
+        done: asyncio.Future[list[T]] = self._loop.create_future()
+        self._waiting.append(_Write(work, items, done))
         if not self._is_committing:
             self._is_committing = True
             self._loop.call_soon(self._commit_waiting)
@@ -114,8 +115,9 @@ class Database:
 
     def _answer(self, group: list[_Write], results: list[Any] | None, error: BaseException | None) -> None:
         failure = _unavailable(error) if error else None
-        for write, result in zip(group, results or [None] * len(group), strict=True):
-            settle(write.done, result, failure)
+        remaining = iter(results or ())
+        for write in group:
+            settle(write.done, list(itertools.islice(remaining, len(write.items))), failure)
         self._commit_waiting()
 
     def _commit(self, work: Work[T]) -> T:
@@ -125,8 +127,10 @@ class Database:
 
 
 def _carry_out(group: list[_Write], db: sqlite3.Connection) -> list[Any]:
-    runs = itertools.groupby(group, lambda write: write.work)
-    return [result for work, writes in runs for result in work(db, [each.item for each in writes])]
+    results = []
+    for work, writes in itertools.groupby(group, lambda write: write.work):
+        results += work(db, [item for write in writes for item in write.items])
+    return results
 
 
 def _each_in_turn(db: sqlite3.Connection, works: list[Work[T]]) -> list[T]:

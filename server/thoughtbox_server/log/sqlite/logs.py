@@ -4,12 +4,15 @@ import itertools
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, nullcontext
+from functools import partial
 
 from thoughtbox_server.log.ports import (
     START,
+    Append,
     Entry,
     Listener,
+    Logs,
     Position,
     Receipt,
     StaleHead,
@@ -17,14 +20,14 @@ from thoughtbox_server.log.ports import (
     history_lost,
 )
 from thoughtbox_server.log.sizes import within_bytes
-from thoughtbox_server.log.sqlite.appending import Append, Appender
+from thoughtbox_server.log.sqlite.appending import Appender
 from thoughtbox_server.log.sqlite.database import Database
 
 # The cast keeps a row readable, and so checkable, after someone has edited it as text.
 _ENTRIES = "SELECT seq, mark, CAST(body AS BLOB) FROM events WHERE log_id = ?"
 
 
-class SqliteLogs:
+class SqliteLogs(Logs):
     def __init__(self, database: Database, key_lifetime_s: float, max_keys: int) -> None:
         self._database = database
         self._appender = Appender(key_lifetime_s, max_keys)
@@ -35,19 +38,22 @@ class SqliteLogs:
     @asynccontextmanager
     async def turn(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[Turn]:
         # The folder's lock leaves no other node to wait for.
-        if head := self._heads.get(log_id):
-            yield Turn(head, self._database.glance(lambda db: _receipts(db, log_id, keys)) if keys else {})
-        else:
-            yield await self._database.read(lambda db: Turn(_head(db, log_id), _receipts(db, log_id, keys)))
+        yield self._known_turn(log_id, keys) or await self._database.read(
+            lambda db: Turn(_head(db, log_id), _receipts(db, log_id, keys))
+        )
 
-    async def append(
-        self, log_id: str, after: Position, entries: Sequence[Entry], receipts: Mapping[str, Receipt]
-    ) -> None:
-        self._heads.pop(log_id, None)
-        if not await self._database.write_jointly(self._appender, Append(log_id, after, entries, receipts)):
-            raise StaleHead(log_id)
-        if log_id in self._in_use and (head := entries[-1].position if entries else after) != START:
-            self._heads[log_id] = head
+    def free_turns(self, keys: Mapping[str, Collection[str]]) -> nullcontext[dict[str, Turn]]:
+        return nullcontext({each: turn for each in keys if (turn := self._known_turn(each, keys[each]))})
+
+    async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
+        for each in appends:
+            self._heads.pop(each.log_id, None)
+        failures = await self._database.write_jointly(self._appender, appends)
+        for each, failure in zip(appends, failures, strict=True):
+            head = each.entries[-1].position if each.entries else each.after
+            if not failure and head.seq and each.log_id in self._in_use:
+                self._heads[each.log_id] = head
+        return failures
 
     async def install(self, log_id: str, entries: Iterable[Entry]) -> None:
         def insert_if_empty(db: sqlite3.Connection) -> None:
@@ -124,6 +130,12 @@ class SqliteLogs:
     def stop_listening(self, log_id: str) -> None:
         self._in_use.discard(log_id)
         self._heads.pop(log_id, None)
+
+    def _known_turn(self, log_id: str, keys: Collection[str]) -> Turn | None:
+        if log_id not in self._heads:
+            return None
+        receipts = self._database.glance(partial(_receipts, log_id=log_id, keys=keys)) if keys else {}
+        return Turn(self._heads[log_id], receipts)
 
 
 def _head(db: sqlite3.Connection, log_id: str) -> Position:

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.wire import PATIENCE_S
 from thoughtbox_protocol.errors import Internal
-from thoughtbox_server.log.ports import START, Commit, Entry, Position, Receipt, StaleHead
+from thoughtbox_server.log.ports import START, Commit, Entry, Position, Receipt, StaleHead, Turn
 from thoughtbox_server.log.redis import keys, line, open_redis
 
 FIRST, SECOND = Entry(1, "m1", b"{}"), Entry(2, "m2", b'"\xc2\xac"')
@@ -70,7 +70,7 @@ async def test_writers_get_the_turn_in_the_order_they_asked(one, other, command)
     async with asyncio.TaskGroup() as writers, one.logs.turn("w", [], writing=True):
         for name, stores in enumerate([other, one, other, other, one]):
             writers.create_task(write(stores, name))
-            while command("LLEN", keys.of_log("w").line) < name + 2:  # noqa: ASYNC110
+            while command("LLEN", keys.of_log("w").line) < name + 1:  # noqa: ASYNC110
                 await asyncio.sleep(0.01)
         async with other.logs.turn("w", [], writing=False):
             assert order == []
@@ -98,7 +98,7 @@ async def test_a_writer_that_lost_its_turn_is_refused_even_at_the_same_head(one,
         with pytest.raises(StaleHead):
             await one.logs.append("w", START, [FIRST], {"key": Receipt(b"f", b"second")})
     async with one.logs.turn("w", ["key"], writing=False) as turn:
-        assert turn == (START, {"key": Receipt(b"f", b"first")})
+        assert turn == Turn(START, {"key": Receipt(b"f", b"first")})
 
 
 async def test_a_node_whose_last_announcement_was_lost_is_unknown(one, command):

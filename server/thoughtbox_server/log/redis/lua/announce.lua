@@ -24,7 +24,7 @@ local is_news = not known or #ARGV >= first_agent
 if is_news then stamp = new_stamp end
 -- A node announces itself several times a second, and each write would cost an fsync.
 if is_news or math.abs(lifetime_ms - known.left_ms) > lifetime_ms / 10 then
-  redis.call('HSET', KEYS[1], node_id, whole(now_ms + lifetime_ms) .. ' ' .. stamp)
+  redis.call('HSET', KEYS[1], node_id, whole(now_ms() + lifetime_ms) .. ' ' .. stamp)
 end
 if is_news or has_changed then redis.call('SET', KEYS[2], new_stamp) end
 return {known and 1 or 0, stamp, redis.call('GET', KEYS[2]) or ''}

@@ -18,18 +18,18 @@ end
 local function keep_receipts()
   -- No two expiries are the same, so they also say which receipts are the oldest.
   local latest = tonumber(redis.call('ZRANGE', receipt_expiries, -1, -1, 'WITHSCORES')[2] or 0)
-  local expiry = math.max(latest, now_us + 1000 * lifetime_ms)
+  local expiry = math.max(latest, now_us() + 1000 * lifetime_ms)
   for index, pair in ipairs(new_receipts) do
     redis.call('HSET', receipts, pair[1], pair[2])
     redis.call('ZADD', receipt_expiries, whole(expiry + index), pair[1])
   end
-  forget(redis.call('ZRANGEBYSCORE', receipt_expiries, 0, whole(now_us), 'LIMIT', 0, 2 * #new_receipts))
+  forget(redis.call('ZRANGEBYSCORE', receipt_expiries, 0, whole(now_us()), 'LIMIT', 0, 2 * #new_receipts))
   forget(redis.call('ZRANGE', receipt_expiries, 0, -max_receipts - 1))
   redis.call('PEXPIRE', receipts, lifetime_ms)
   redis.call('PEXPIRE', receipt_expiries, lifetime_ms)
 end
 
-if ticket ~= '' and not leave(ticket) then return 'stale' end
+if ticket ~= '' and not end_turn(ticket) then return 'stale' end
 local last = head()
 if last[1] ~= after[1] or last[2] ~= after[2] then return 'stale' end
 

@@ -1,5 +1,8 @@
 #!lua flags=allow-oom
--- ARGV: ticket.
+-- Give up a turn, or a place in line. ARGV: ticket.
 -- include line.lua
 
-leave(ARGV[1])
+if not end_turn(ARGV[1]) then
+  leave_line(ARGV[1])
+  if redis.call('EXISTS', writer) == 0 then call_next() end
+end

@@ -1,7 +1,7 @@
 -- What the scripts on one log share. An entry is {seq, mark, body}.
 -- include clock.lua
 
-local events, receipts, receipt_expiries, line, leases, snapshots = unpack(KEYS)
+local events, receipts, receipt_expiries, writer, line, leases, snapshots = unpack(KEYS)
 
 local function id_of(seq)
   return whole(seq) .. '-0'
@@ -33,7 +33,7 @@ local function look(first)
   for index = first, #ARGV do
     local key = ARGV[index]
     local receipt = redis.call('HGET', receipts, key)
-    if receipt and tonumber(redis.call('ZSCORE', receipt_expiries, key) or math.huge) > now_us then
+    if receipt and tonumber(redis.call('ZSCORE', receipt_expiries, key) or math.huge) > now_us() then
       found[#found + 1] = {key, receipt}
     end
   end

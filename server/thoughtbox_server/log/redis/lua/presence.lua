@@ -9,7 +9,7 @@ local function nodes()
   local all, stored = {}, redis.call('HGETALL', KEYS[1])
   for index = 1, #stored, 2 do
     local deadline, stamp = stored[index + 1]:match('(%d+) (%w+)')
-    all[stored[index]] = {left_ms = deadline - now_ms, stamp = stamp}
+    all[stored[index]] = {left_ms = deadline - now_ms(), stamp = stamp}
   end
   return all
 end

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- ARGV: ticket, lease in ms. A ticket that has lost its turn does not get it back.
+-- ARGV: ticket. One that has lost its turn does not get it back.
 -- include line.lua
 
-if redis.call('LINDEX', line, 0) == ARGV[1] then renew(ARGV[1], ARGV[2]) end
+if redis.call('GET', writer) == ARGV[1] then redis.call('PEXPIRE', writer, ABANDONED_MS) end

@@ -1,9 +1,17 @@
 #!lua flags=allow-oom
--- Join the line or keep a place in it, and look at the log if that place is the first.
--- ARGV: ticket, lease in ms, the keys whose receipts are wanted.
+-- Take the turn and look at the log, if the turn is free and nobody has waited longer.
+-- ARGV: ticket, lease in ms, 1 to join the line or keep a place in it otherwise, the keys whose receipts are wanted.
 -- include line.lua
 
-local ticket = ARGV[1]
-if not redis.call('LPOS', line, ticket) then redis.call('RPUSH', line, ticket) end
-renew(ticket, ARGV[2])
-return first_in_line() == ticket and look(3)
+local ticket, lease_ms = ARGV[1], ARGV[2]
+local first = first_in_line()
+if (not first or first == ticket) and take_turn(ticket, lease_ms) then
+  if first then leave_line(ticket) end
+  return look(4)
+end
+if ARGV[3] == '1' then
+  if redis.call('HSET', leases, ticket, whole(now_ms() + lease_ms)) == 1 then redis.call('RPUSH', line, ticket) end
+  redis.call('PEXPIRE', leases, ABANDONED_MS)
+  redis.call('PEXPIRE', line, ABANDONED_MS)
+end
+return false
