@@ -6,6 +6,7 @@ from pathlib import Path
 
 from thoughtbox_protocol.limits import KEY_LIFETIME_S, MAX_KEYS_PER_LOG
 from thoughtbox_server.log.ports import Stores
+from thoughtbox_server.log.sqlite.appending import appends_view
 from thoughtbox_server.log.sqlite.copies import SqliteCopies
 from thoughtbox_server.log.sqlite.cursors import SqliteCursors
 from thoughtbox_server.log.sqlite.database import Database
@@ -19,9 +20,9 @@ async def open_sqlite(
     folder: Path, *, key_lifetime_s: float = KEY_LIFETIME_S, max_keys: int = MAX_KEYS_PER_LOG
 ) -> AsyncIterator[Stores]:
     with hold_folder(folder) as file:
-        database = Database(file)
+        database = Database(file, appends_view(key_lifetime_s, max_keys))
         try:
-            logs = SqliteLogs(database, key_lifetime_s, max_keys)
+            logs = SqliteLogs(database)
             yield Stores(logs, SqliteDirectory(database), SqliteCursors(database), SqliteCopies(database))
         finally:
             await database.close()

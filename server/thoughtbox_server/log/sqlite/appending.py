@@ -1,110 +1,105 @@
-"""Appending to many logs in a few statements.
+"""Appending to many logs in one statement.
 
-The thread gives up the interpreter at each step of a statement, and must then wait for the event loop to hand
-it back. So the number of statements must not grow with the number of logs or entries.
+The thread gives up the interpreter several times in each statement, and must then wait for the event loop to hand
+it back. So the checks, the inserts and the commit are all one INSERT, into a view whose triggers do the work.
 """
 
 import itertools
 import sqlite3
-import sys
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 from thoughtbox_protocol.limits import KIB
 from thoughtbox_server.log.ports import Append, StaleHead
-from thoughtbox_server.log.sqlite.schema import sweep_expired
+from thoughtbox_server.log.sqlite.schema import sweep_of
+from thoughtbox_server.log.sqlite.statements import MAX_ROWS_PER_STATEMENT, Row, all_or_nothing, execute_for
 
-MAX_ROWS_PER_STATEMENT = 128
 # Each number of rows is a statement of its own, which sqlite3 keeps for reuse along with its last values.
 MAX_BYTES_PER_STATEMENT = 128 * KIB
 
-_FIND_STALE = """
-WITH asked (place, log_id, head) AS ({rows})
-SELECT place FROM asked WHERE head != ifnull(
-    (SELECT seq || ' ' || mark FROM events WHERE log_id = asked.log_id ORDER BY seq DESC LIMIT 1), '0 '
-)
+_STALE = "stale head"
+_APPEND = "INSERT INTO appends {rows}"
+_NO_ENTRY, _NO_RECEIPT = (None, None, None), (None, None, None, None)
+_BODY, _RESULT = 4, 8
+
+# They are the connection's own, and no part of the file. A row has an entry or a receipt or both, and each
+# append's first row has the head that it expects.
+_CREATE = """
+CREATE TEMP VIEW appends (log_id, head, seq, mark, body, key, now, fingerprint, result) AS
+VALUES (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+
+CREATE TEMP TRIGGER add_entry INSTEAD OF INSERT ON appends BEGIN
+    SELECT RAISE(ABORT, '{stale}') WHERE new.head NOT NULL AND new.head != ifnull(
+        (SELECT seq || ' ' || mark FROM events WHERE log_id = new.log_id ORDER BY seq DESC LIMIT 1), '0 '
+    );
+    INSERT INTO events SELECT new.log_id, new.seq, new.mark, new.body WHERE new.seq NOT NULL;
+END;
+
+CREATE TEMP TRIGGER add_receipt INSTEAD OF INSERT ON appends WHEN new.key NOT NULL BEGIN
+    INSERT OR REPLACE INTO receipts VALUES (
+        new.log_id,
+        new.key,
+        (SELECT ifnull(max(number), 0) + 1 FROM receipts WHERE log_id = new.log_id),
+        new.now + {key_lifetime_s},
+        new.fingerprint,
+        new.result
+    );
+    DELETE FROM receipts WHERE log_id = new.log_id
+        AND number <= (SELECT max(number) FROM receipts WHERE log_id = new.log_id) - {max_keys};
+    {sweep};
+END;
 """
-_ADD_RECEIPTS = """
-WITH new (place, log_id, key, expires_at, fingerprint, result) AS ({rows})
-INSERT OR REPLACE INTO receipts
-SELECT
-    log_id,
-    key,
-    (SELECT ifnull(max(number), 0) FROM receipts WHERE log_id = new.log_id)
-        + row_number() OVER (PARTITION BY log_id ORDER BY place),
-    expires_at,
-    fingerprint,
-    result
-FROM new
-"""
-_DROP_OLDEST_RECEIPTS = """
-DELETE FROM receipts WHERE rowid IN (
-    WITH touched (log_id, kept) AS ({rows})
-    SELECT receipts.rowid FROM touched CROSS JOIN receipts USING (log_id)
-    WHERE number <= (SELECT max(number) FROM receipts WHERE log_id = touched.log_id) - kept
-)
-"""
 
 
-Row = tuple[Any, ...]
+def appends_view(key_lifetime_s: float, max_keys: int) -> str:
+    """The script that a connection runs before it can `append_each`."""
+    sweep = sweep_of("receipts", now="new.now")
+    return _CREATE.format(stale=_STALE, key_lifetime_s=key_lifetime_s, max_keys=max_keys, sweep=sweep)
 
 
-@dataclass
-class Appender:
-    key_lifetime_s: float
-    max_keys: int
-
-    def __call__(self, db: sqlite3.Connection, appends: list[Append]) -> list[Exception | None]:
-        """Store each that follows its log's head, and refuse the rest. Of rivals for one log, the first wins."""
-        heads = (
-            (place, each.log_id, f"{each.after.seq} {each.after.mark}") for place, each in enumerate(appends)
-        )
-        stale = {place for (place,) in _execute(db, _FIND_STALE, heads)}
-        winners: dict[str, Append] = {}
-        for place, each in enumerate(appends):
-            if place not in stale:
-                winners.setdefault(each.log_id, each)
-        entries = ((each.log_id, *entry) for each in winners.values() for entry in each.entries)
-        # A statement that might have to be undone alone first copies its pages to a temporary file.
-        _execute(db, "INSERT OR ROLLBACK INTO events {rows}", entries)
-        if keyed := [each for each in winners.values() if each.receipts]:
-            self._keep_receipts(db, keyed)
-        return [None if winners.get(each.log_id) is each else StaleHead(each.log_id) for each in appends]
-
-    def _keep_receipts(self, db: sqlite3.Connection, appends: list[Append]) -> None:
-        now = time.time()
-        receipts = [
-            (place, each.log_id, key, now + self.key_lifetime_s, *receipt)
-            for each in appends
-            for place, (key, receipt) in enumerate(each.receipts.items())
-        ]
-        _execute(db, _ADD_RECEIPTS, receipts)
-        _execute(db, _DROP_OLDEST_RECEIPTS, ((each.log_id, self.max_keys) for each in appends))
-        sweep_expired(db, "receipts", now, len(receipts))
+def append_each(db: sqlite3.Connection, appends: Sequence[Append]) -> list[Exception | None]:
+    """Store each that follows its log's head, and refuse the rest."""
+    if _store(db, appends):
+        return [None] * len(appends)
+    with all_or_nothing(db):
+        return [None if _store(db, [each]) else StaleHead(each.log_id) for each in appends]
 
 
-def _execute(db: sqlite3.Connection, statement: str, rows: Iterable[Row]) -> list[Any]:
-    """Run a statement in which `{rows}` stands for a table of `rows`."""
-    found = []
-    for some in _in_groups(rows):
-        row = f"({','.join('?' * len(some[0]))})"
-        values = f"VALUES {','.join([row] * len(some))}"
-        found += db.execute(statement.format(rows=values), list(itertools.chain(*some))).fetchall()
-    return found
+def _store(db: sqlite3.Connection, appends: Sequence[Append]) -> bool:
+    """All of them, or none if one is stale."""
+    rows = _rows_of(appends)
+    try:
+        if len(rows) <= MAX_ROWS_PER_STATEMENT and _size_of(rows) <= MAX_BYTES_PER_STATEMENT:
+            execute_for(db, _APPEND, rows)
+        else:
+            with all_or_nothing(db):
+                _store_in_halves(db, rows)
+    except sqlite3.IntegrityError as error:
+        if str(error) != _STALE:
+            raise
+        return False
+    return True
 
 
-def _in_groups(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    remaining = iter(rows)
-    while some := list(itertools.islice(remaining, MAX_ROWS_PER_STATEMENT)):
-        yield from _halved_to_fit(some)
+def _rows_of(appends: Sequence[Append]) -> list[Row]:
+    rows: list[Row] = []
+    now = time.time()
+    for each in appends:
+        head: str | None = f"{each.after.seq} {each.after.mark}"
+        receipts = [(key, now, *one) for key, one in each.receipts.items()] if each.receipts else ()
+        for entry, receipt in itertools.zip_longest(each.entries, receipts or [_NO_RECEIPT]):
+            rows.append((each.log_id, head, *(entry or _NO_ENTRY), *(receipt or _NO_RECEIPT)))
+            head = None
+    return rows
 
 
-def _halved_to_fit(rows: list[Row]) -> Iterator[list[Row]]:
-    # Whatever can be large is the last value of its row.
-    if len(rows) == 1 or sum(sys.getsizeof(row[-1]) for row in rows) <= MAX_BYTES_PER_STATEMENT:
-        yield rows
+def _size_of(rows: list[Row]) -> int:
+    return sum([len(row[_BODY] or b"") + len(row[_RESULT] or b"") for row in rows])
+
+
+def _store_in_halves(db: sqlite3.Connection, rows: list[Row]) -> None:
+    if len(rows) == 1 or _size_of(rows) <= MAX_BYTES_PER_STATEMENT:
+        execute_for(db, _APPEND, rows)
     else:
-        yield from _halved_to_fit(rows[: len(rows) // 2])
-        yield from _halved_to_fit(rows[len(rows) // 2 :])
+        _store_in_halves(db, rows[: len(rows) // 2])
+        _store_in_halves(db, rows[len(rows) // 2 :])

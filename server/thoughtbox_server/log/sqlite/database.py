@@ -5,16 +5,19 @@ import itertools
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.log.futures import settle
 from thoughtbox_server.log.ports import StoreError
 from thoughtbox_server.log.sqlite import schema
 from thoughtbox_server.log.sqlite.lane import Lane
+from thoughtbox_server.log.sqlite.statements import all_or_nothing
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -24,20 +27,21 @@ JointWork = Callable[[sqlite3.Connection, list[Item]], list[T]]
 logger = logging.getLogger(__name__)
 
 
-class _Write(NamedTuple):
+class _Write(Struct):
     work: JointWork[Any, Any]
     items: Sequence[Any]
     done: asyncio.Future[list[Any]]
 
 
 class Database:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, writers_script: str) -> None:
         self._file = file
         self._loop = asyncio.get_running_loop()
         with ExitStack() as opened:
             try:
                 self._writer = opened.enter_context(_connect(file))
                 schema.prepare(self._writer, file)
+                self._writer.executescript(writers_script)
                 self._reader = opened.enter_context(_connect(file))
                 self._glancer = opened.enter_context(_connect(file))
             except sqlite3.Error as error:
@@ -60,8 +64,10 @@ class Database:
 
         It waits for no writer, and like any read it sees a commit only once that is synced.
         """
-        with _failing_as_unavailable():
+        try:
             return work(self._glancer)
+        except sqlite3.Error as error:
+            raise _unavailable(error) from error
 
     async def write(self, work: Work[T]) -> T:
         """Run `work` in a transaction that it shares with others, and return once that is on disk."""
@@ -73,7 +79,10 @@ class Database:
         await self.write(lambda db: db.execute(statement, values).close())
 
     def write_jointly(self, work: JointWork[Item, T], items: Sequence[Item]) -> asyncio.Future[list[T]]:
-        """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each."""
+        """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each.
+
+        It must be all or nothing by itself: if nothing else waits, no transaction is begun for it.
+        """
         done: asyncio.Future[list[T]] = self._loop.create_future()
         self._waiting.append(_Write(work, items, done))
         if not self._is_committing:
@@ -110,8 +119,7 @@ class Database:
         group, self._waiting = self._waiting, []
         self._is_committing = bool(group)
         if group:
-            commit = partial(self._commit, partial(_carry_out, group))
-            self._write_lane.submit(commit, partial(self._answer, group))
+            self._write_lane.submit(partial(_carry_out, self._writer, group), partial(self._answer, group))
 
     def _answer(self, group: list[_Write], results: list[Any] | None, error: BaseException | None) -> None:
         failure = _unavailable(error) if error else None
@@ -121,20 +129,25 @@ class Database:
         self._commit_waiting()
 
     def _commit(self, work: Work[T]) -> T:
-        with self._writer:
-            self._writer.execute("BEGIN IMMEDIATE")
+        with all_or_nothing(self._writer):
             return work(self._writer)
 
 
-def _carry_out(group: list[_Write], db: sqlite3.Connection) -> list[Any]:
-    results = []
-    for work, writes in itertools.groupby(group, lambda write: write.work):
-        results += work(db, [item for write in writes for item in write.items])
-    return results
+def _carry_out(db: sqlite3.Connection, group: list[_Write]) -> list[Any]:
+    runs: list[tuple[JointWork[Any, Any], list[Any]]] = []
+    for write in group:
+        if not runs or runs[-1][0] is not write.work:
+            runs.append((write.work, []))
+        runs[-1][1].extend(write.items)
+    if len(runs) == 1:
+        return runs[0][0](db, runs[0][1])
+    with all_or_nothing(db):
+        return [result for work, items in runs for result in work(db, items)]
 
 
 def _each_in_turn(db: sqlite3.Connection, works: list[Work[T]]) -> list[T]:
-    return [work(db) for work in works]
+    with nullcontext() if db.in_transaction else all_or_nothing(db):
+        return [work(db) for work in works]
 
 
 def _connect(file: Path) -> closing[sqlite3.Connection]:

@@ -4,7 +4,7 @@ import sqlite3
 import time
 
 from thoughtbox_server.log.sqlite.database import Database
-from thoughtbox_server.log.sqlite.schema import sweep_expired
+from thoughtbox_server.log.sqlite.schema import sweep_of
 
 
 class SqliteDirectory:
@@ -47,7 +47,7 @@ class SqliteDirectory:
             if row:
                 return bytes(row[0])
             db.execute("INSERT OR REPLACE INTO pins VALUES (?, ?, ?)", (key, now + lifetime_s, value))
-            sweep_expired(db, "pins", now, added=1)
+            db.execute(sweep_of("pins", now="?"), (now,))
             return value
 
         return await self._database.write(pin_if_free)

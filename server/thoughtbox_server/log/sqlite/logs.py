@@ -5,7 +5,6 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, nullcontext
-from functools import partial
 
 from thoughtbox_server.log.ports import (
     START,
@@ -20,17 +19,21 @@ from thoughtbox_server.log.ports import (
     history_lost,
 )
 from thoughtbox_server.log.sizes import within_bytes
-from thoughtbox_server.log.sqlite.appending import Appender
+from thoughtbox_server.log.sqlite.appending import append_each
 from thoughtbox_server.log.sqlite.database import Database
+from thoughtbox_server.log.sqlite.statements import execute_for
 
 # The cast keeps a row readable, and so checkable, after someone has edited it as text.
 _ENTRIES = "SELECT seq, mark, CAST(body AS BLOB) FROM events WHERE log_id = ?"
+_RECEIPTS = """
+WITH asked (log_id, key) AS ({rows})
+SELECT log_id, key, expires_at, fingerprint, result FROM asked CROSS JOIN receipts USING (log_id, key)
+"""
 
 
 class SqliteLogs(Logs):
-    def __init__(self, database: Database, key_lifetime_s: float, max_keys: int) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._appender = Appender(key_lifetime_s, max_keys)
         self._in_use: set[str] = set()
         # Of those, the heads that this process wrote last. An append still checks its own against the file.
         self._heads: dict[str, Position] = {}
@@ -38,17 +41,17 @@ class SqliteLogs(Logs):
     @asynccontextmanager
     async def turn(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[Turn]:
         # The folder's lock leaves no other node to wait for.
-        yield self._known_turn(log_id, keys) or await self._database.read(
-            lambda db: Turn(_head(db, log_id), _receipts(db, log_id, keys))
+        yield self._known_turns({log_id: keys}).get(log_id) or await self._database.read(
+            lambda db: Turn(_head(db, log_id), _receipts(db, {log_id: keys}).get(log_id, {}))
         )
 
     def free_turns(self, keys: Mapping[str, Collection[str]]) -> nullcontext[dict[str, Turn]]:
-        return nullcontext({each: turn for each in keys if (turn := self._known_turn(each, keys[each]))})
+        return nullcontext(self._known_turns(keys))
 
     async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
         for each in appends:
             self._heads.pop(each.log_id, None)
-        failures = await self._database.write_jointly(self._appender, appends)
+        failures = await self._database.write_jointly(append_each, appends)
         for each, failure in zip(appends, failures, strict=True):
             head = each.entries[-1].position if each.entries else each.after
             if not failure and head.seq and each.log_id in self._in_use:
@@ -131,11 +134,11 @@ class SqliteLogs(Logs):
         self._in_use.discard(log_id)
         self._heads.pop(log_id, None)
 
-    def _known_turn(self, log_id: str, keys: Collection[str]) -> Turn | None:
-        if log_id not in self._heads:
-            return None
-        receipts = self._database.glance(partial(_receipts, log_id=log_id, keys=keys)) if keys else {}
-        return Turn(self._heads[log_id], receipts)
+    def _known_turns(self, keys: Mapping[str, Collection[str]]) -> dict[str, Turn]:
+        heads = self._heads
+        keyed = {each: some for each, some in keys.items() if some and each in heads}
+        receipts = self._database.glance(lambda db: _receipts(db, keyed)) if keyed else {}
+        return {each: Turn(heads[each], receipts.get(each, {})) for each in keys if each in heads}
 
 
 def _head(db: sqlite3.Connection, log_id: str) -> Position:
@@ -150,12 +153,10 @@ def _require(db: sqlite3.Connection, log_id: str, position: Position) -> None:
         raise history_lost(position.seq)
 
 
-def _receipts(db: sqlite3.Connection, log_id: str, keys: Collection[str]) -> dict[str, Receipt]:
-    if not keys:
-        return {}
-    rows = db.execute(
-        "SELECT key, fingerprint, result FROM receipts"
-        f" WHERE log_id = ? AND expires_at > ? AND key IN ({', '.join('?' * len(keys))})",
-        (log_id, time.time(), *keys),
-    )
-    return {key: Receipt(fingerprint, result) for key, fingerprint, result in rows}
+def _receipts(db: sqlite3.Connection, keys: Mapping[str, Collection[str]]) -> dict[str, dict[str, Receipt]]:
+    found: dict[str, dict[str, Receipt]] = {}
+    asked = [(log_id, key) for log_id, some in keys.items() for key in some]
+    for log_id, key, expires_at, fingerprint, result in execute_for(db, _RECEIPTS, asked):
+        if expires_at > time.time():
+            found.setdefault(log_id, {})[key] = Receipt(fingerprint, result)
+    return found

@@ -82,6 +82,10 @@ def prepare(connection: sqlite3.Connection, file: Path) -> None:
     # Without this, macOS lets the drive keep a commit in its cache.
     connection.execute("PRAGMA fullfsync = ON")
     connection.execute("PRAGMA secure_delete = ON")
+    # Otherwise a statement that may have to be undone copies its pages, text and all, to the system's temp folder.
+    connection.execute("PRAGMA temp_store = MEMORY")
+    # Each busy log rewrites a page of the index in every commit. At the default of 1,000, writes pause often.
+    connection.execute("PRAGMA wal_autocheckpoint = 4000")
     if is_empty:
         connection.executescript(_CREATE)
     connection.execute(_CREATE_SNAPSHOTS)
@@ -89,10 +93,9 @@ def prepare(connection: sqlite3.Connection, file: Path) -> None:
     connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def sweep_expired(connection: sqlite3.Connection, table: str, now: float, added: int) -> None:
-    """Rows expire in the order added, so looking at twice as many as were added keeps pace with no index."""
-    connection.execute(
-        f"DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} ORDER BY rowid LIMIT ?)"
-        " AND expires_at <= ?",
-        (2 * added, now),
+def sweep_of(table: str, now: str) -> str:
+    """The statement to run for each row added. Rows expire in the order added, so this keeps pace with no index."""
+    oldest_two = f"SELECT rowid AS place FROM {table} ORDER BY rowid LIMIT 2"
+    return (
+        f"DELETE FROM {table} WHERE rowid <= (SELECT max(place) FROM ({oldest_two})) AND expires_at <= {now}"
     )
