@@ -46,8 +46,9 @@ def read_arguments(declared: type[Args], given: Mapping[str, Any]) -> tuple[Args
     """Return the validated arguments, and a warning for each that the operation doesn't take."""
     warnings: list[str] = []
     try:
-        tidied = _tidy_fields(declared, _without_aliases(declared, given), warnings)
-        return _validate(declared, tidied), warnings
+        if declared.declaration.aliases:
+            given = _without_aliases(declared, given)
+        return _validate(declared, _tidy_fields(declared, given, warnings)), warnings
     except InvalidArgs as error:
         # A missing argument is often a misspelt one, which the warnings name.
         error.hint = " ".join([*warnings, error.hint or f"Call {usage(declared)}."])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from thoughtbox_protocol.arguments import loosely, read_arguments
 from thoughtbox_protocol.codecs import JSON
 from thoughtbox_protocol.errors import InvalidArgs, InvalidRequest, UnknownOperation
-from thoughtbox_protocol.limits import MAX_NAME_CHARS
+from thoughtbox_protocol.limits import MAX_INTEGER, MAX_NAME_CHARS
 from thoughtbox_protocol.operation import Declaration, Operation, Write
 from thoughtbox_protocol.operations import OPERATIONS
 from thoughtbox_protocol.plain import fault_in, quote
@@ -28,6 +28,8 @@ def request_id(frame: Any) -> RequestId:
     if not isinstance(frame, dict):
         raise InvalidRequest("A frame must be one map, not a list or a bare value.", _SHAPE)
     found: RequestId = frame.get("id")
+    if type(found) is int and 0 <= found <= MAX_INTEGER:
+        return found
     if isinstance(found, bool) or fault_in(found) or len(str(found)) > MAX_NAME_CHARS:
         raise InvalidRequest(
             f"id must be a number, or a string of up to {MAX_NAME_CHARS} characters.", _SHAPE
@@ -36,14 +38,17 @@ def request_id(frame: Any) -> RequestId:
 
 
 def read_request(frame: dict[str, Any]) -> Request:
-    if _is_named(frame, "session"):
-        frame = _unnested(frame)
-    declaration = _find_operation(frame.get("operation"), frame.get("tool"))
-    beside = {name: value for name, value in frame.items() if name not in _ENVELOPE}
-    if not issubclass(declaration.args, Write) and declaration.name != "hello":
-        # Clients may key every request; only a write has a use for it.
-        beside.pop("key", None)
-    return Request(*read_arguments(declaration.args, beside | _read_args(frame.get("args"))))
+    name = frame.get("operation")
+    declaration = OPERATIONS.get(name) if isinstance(name, str) and "tool" not in frame else None
+    if declaration is None:
+        frame = _unnested(frame) if _is_named(frame, "session") else frame
+        declaration = _find_operation(frame.get("operation"), frame.get("tool"))
+    given = frame.get("args")
+    if not isinstance(given, dict):
+        given = _read_args(given)
+    if not _ENVELOPE.issuperset(frame):
+        given = _beside_args(frame, declaration) | given
+    return Request(*read_arguments(declaration.args, given))
 
 
 def failure_fields(frame: Any) -> dict[str, Any]:
@@ -51,6 +56,14 @@ def failure_fields(frame: Any) -> dict[str, Any]:
     if _is_named(frame, "thought"):
         return {"status": "failed"}
     return {"success": False} if _is_named(frame, "session") else {}
+
+
+def _beside_args(frame: dict[str, Any], declaration: Declaration) -> dict[str, Any]:
+    beside = {name: value for name, value in frame.items() if name not in _ENVELOPE}
+    if not issubclass(declaration.args, Write) and declaration.name != "hello":
+        # Clients may key every request; only a write has a use for it.
+        beside.pop("key", None)
+    return beside
 
 
 def _is_named(frame: Any, operation: str) -> bool:

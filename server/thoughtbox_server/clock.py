@@ -14,7 +14,12 @@ def now_ms() -> int:
 
 @functools.lru_cache(maxsize=16)
 def timestamp(moment_ms: int) -> str:
-    return (_EPOCH + moment_ms * _MILLISECOND).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return f"{_to_the_second(moment_ms // 1000)}.{moment_ms % 1000:03}Z"
+
+
+@functools.lru_cache(maxsize=16)
+def _to_the_second(moment_s: int) -> str:
+    return (_EPOCH + timedelta(seconds=moment_s)).isoformat().removesuffix("+00:00")
 
 
 def milliseconds(moment: datetime | str) -> int:

@@ -59,6 +59,9 @@ class Context(Struct):
 
     def write(self, args: Operation[R], *, new_invite_hash: str = "") -> asyncio.Future[R]:
         """Queue the operation's rule for the log's turn. The future is done once the write is durable."""
+        return self._submit(self.job_to_write(args, new_invite_hash))
+
+    def job_to_write(self, args: Operation[R], new_invite_hash: str = "") -> Job[R]:
         rule, key = RULES[type(args)], key_of(args, self.actor)
 
         def run(batch: Batch) -> Any:
@@ -78,9 +81,7 @@ class Context(Struct):
                     batch.receipts[key] = receipt
             return result
 
-        return self._submit(
-            Job(run, writes=True, is_long=_has_long_text(args), key=key, attending=_attending(rule, args))
-        )
+        return Job(run, True, _has_long_text(args), key, _attending(rule, args))
 
     async def read(self, args: Operation[R]) -> R:
         """Answer from the operation's query."""

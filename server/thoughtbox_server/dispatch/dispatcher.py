@@ -17,7 +17,7 @@ from thoughtbox_server import claims, gateway, handlers, hub, metrics  # noqa: F
 from thoughtbox_server.actor import GUEST_PREFIX, SYSTEM_ID, Actor
 from thoughtbox_server.dispatch.access import Target, check_stage
 from thoughtbox_server.dispatch.context import Context
-from thoughtbox_server.dispatch.routes import PIPELINED, LongPoll, answer, is_only_a_write
+from thoughtbox_server.dispatch.routes import PIPELINED, LongPoll, answer, is_pipelined
 from thoughtbox_server.dispatch.targets import find_target, named_target
 from thoughtbox_server.identity.caller import Caller, revoked
 from thoughtbox_server.live.jobs import internal_error
@@ -51,9 +51,10 @@ class Dispatcher:
         self._caller = caller
         self._respond = respond
         self._outbox = outbox
-        # Writes that wait for the disk, all to the same log, oldest first.
-        self._in_flight: dict[asyncio.Future[Result], None] = {}
+        # Pipelined writes that wait for the disk, all to the same log.
+        self._in_flight = 0
         self._in_flight_log_id: str | None = None
+        self._settled: asyncio.Event | None = None
         self._long_polls: dict[asyncio.Future[Result], Context] = {}
         caller.on_revoked = self._cut_off
 
@@ -67,51 +68,49 @@ class Dispatcher:
             args, warnings = read_request(frame)
             request.operation = args.declaration.name
             actor, target = self._caller.own_actor_for(args), named_target(args)
-            if not (actor and target and is_only_a_write(args) and self._may_join_queue(target)):
+            if not (actor and target and is_pipelined(args) and self._may_join_queue(target)):
                 return False
             self._let_in(args, actor)
         except Exception:
             return False  # `dispatch` meets the same fault, and refuses it in its place among the replies
         self._note_call(args, actor)
-        context = Context(self._node, self._caller, self._outbox, actor, target, warnings)
-        written = context.write(args)
-        self._in_flight[written], self._in_flight_log_id = None, target.log_id
-        written.add_done_callback(functools.partial(self._reply_when_done, request, context))
+        self._pipeline(
+            request, Context(self._node, self._caller, self._outbox, actor, target, warnings), args
+        )
         return True
 
     async def dispatch(self, frame: Any) -> None:
         """See that `frame` gets one reply. Returns when the next request may be dispatched."""
-        if self.dispatch_at_once(frame):
-            return
         request = _Request(frame, time.perf_counter())
         try:
             request.id = request_id(frame)
             args, warnings = read_request(frame)
             request.operation = args.declaration.name
             context = await self._admit(args, warnings)
+            if is_pipelined(args):
+                self._pipeline(request, context, args)
+                return
             outcome = await answer(context, args)
             if isinstance(outcome, LongPoll):
-                outcome = self._start(outcome, context)
-            elif not isinstance(outcome, Result):
-                self._in_flight[outcome], self._in_flight_log_id = None, context.log_id
+                self._start(request, context, outcome)
+                return
         except Exception as error:
             await self.settle()
-            self._reply(request, _as_refusal(error, frame))
-            return
-        if isinstance(outcome, Result):
-            self._reply(request, _completed(outcome, context))
+            self._refuse(request, error)
         else:
-            outcome.add_done_callback(functools.partial(self._reply_when_done, request, context))
+            self._reply(request, context, outcome)
 
     async def settle(self) -> None:
         """Wait until the writes dispatched so far have been answered."""
         if self._in_flight:
-            await asyncio.wait(list(self._in_flight))
+            self._settled = self._settled or asyncio.Event()
+            await self._settled.wait()
 
     async def finish(self) -> None:
         """Wait until every request has been answered, long polls too."""
-        if pending := [*self._in_flight, *self._long_polls]:
-            await asyncio.wait(pending)
+        await self.settle()
+        if self._long_polls:
+            await asyncio.wait(list(self._long_polls))
 
     def close(self) -> None:
         """End the long polls, with `unavailable`. Writes carry on."""
@@ -128,7 +127,7 @@ class Dispatcher:
             actor = await caller.author_for(args, actor)
         self._note_call(args, actor)
         target = await find_target(args, actor, node)
-        if not (isinstance(args, PIPELINED) and target and self._may_join_queue(target)):
+        if not (is_pipelined(args) and target and self._may_join_queue(target)):
             await self.settle()
         return Context(node, caller, self._outbox, actor, target, warnings)
 
@@ -147,9 +146,27 @@ class Dispatcher:
     def _may_join_queue(self, target: Target) -> bool:
         if not self._in_flight:
             return True
-        return target.log_id == self._in_flight_log_id and len(self._in_flight) < MAX_IN_FLIGHT
+        return target.log_id == self._in_flight_log_id and self._in_flight < MAX_IN_FLIGHT
 
-    def _start(self, poll: LongPoll, context: Context) -> asyncio.Future[Result]:
+    def _pipeline(self, request: _Request, context: Context, args: Operation[Any]) -> None:
+        log_id = context.log_id
+        job = context.job_to_write(args)
+        job.then = functools.partial(self._reply_to_write, request, context)
+        self._node.live_logs[log_id].enqueue(job)
+        self._in_flight += 1
+        self._in_flight_log_id = log_id
+
+    def _reply_to_write(self, request: _Request, context: Context, outcome: Result | ThoughtboxError) -> None:
+        self._in_flight -= 1
+        if self._settled and not self._in_flight:
+            self._settled.set()
+            self._settled = None
+        if isinstance(outcome, Result):
+            self._reply(request, context, outcome)
+        else:
+            self._refuse(request, outcome)
+
+    def _start(self, request: _Request, context: Context, poll: LongPoll) -> None:
         if len(self._long_polls) >= MAX_LONG_POLLS:
             raise TooLarge(
                 f"A connection has at most {MAX_LONG_POLLS} calls waiting.",
@@ -157,22 +174,32 @@ class Dispatcher:
             )
         task = asyncio.create_task(poll.wait())
         self._long_polls[task] = context
-        return task
+        task.add_done_callback(functools.partial(self._reply_to_poll, request))
 
-    def _reply_when_done(self, request: _Request, context: Context, done: asyncio.Future[Result]) -> None:
-        self._in_flight.pop(done, None)
-        self._long_polls.pop(done, None)
-        error = (
-            Unavailable("The server ended the wait.", "Call again.") if done.cancelled() else done.exception()
-        )
-        self._reply(
-            request, _as_refusal(error, request.frame) if error else _completed(done.result(), context)
-        )
+    def _reply_to_poll(self, request: _Request, done: asyncio.Future[Result]) -> None:
+        context = self._long_polls.pop(done)
+        if done.cancelled():
+            self._refuse(request, Unavailable("The server ended the wait.", "Call again."))
+        elif error := done.exception():
+            self._refuse(request, error)
+        else:
+            self._reply(request, context, done.result())
 
-    def _reply(self, request: _Request, outcome: Result | ThoughtboxError) -> None:
-        code = "ok" if isinstance(outcome, Result) else outcome.code
-        metrics.count_call(request.operation, code, time.perf_counter() - request.began)
-        self._respond(request.id, outcome)
+    def _reply(self, request: _Request, context: Context, result: Result) -> None:
+        if not result.seq:
+            result.seq, result.mark = context.position
+        if context.warnings:
+            result.warnings = context.warnings + result.warnings
+        metrics.count_call(request.operation, "ok", time.perf_counter() - request.began)
+        self._respond(request.id, result)
+
+    def _refuse(self, request: _Request, error: BaseException) -> None:
+        refusal = error if isinstance(error, ThoughtboxError) else internal_error(error)
+        metrics.count_call(request.operation, refusal.code, time.perf_counter() - request.began)
+        # A copy, because one failed append hands the same error to every call in its batch.
+        self._respond(
+            request.id, ThoughtboxError.from_wire(refusal.to_wire() | failure_fields(request.frame))
+        )
 
     def _cut_off(self, principal: str) -> None:
         if self._outbox:
@@ -180,16 +207,3 @@ class Dispatcher:
         for poll, context in self._long_polls.items():
             if context.actor.principal == principal:
                 poll.cancel()
-
-
-def _completed(result: Result, context: Context) -> Result:
-    if not result.seq:
-        result.seq, result.mark = context.position
-    result.warnings = context.warnings + result.warnings
-    return result
-
-
-def _as_refusal(error: BaseException, frame: Any) -> ThoughtboxError:
-    refusal = error if isinstance(error, ThoughtboxError) else internal_error(error)
-    # A copy, because one failed append hands the same error to every call in its batch.
-    return ThoughtboxError.from_wire(refusal.to_wire() | failure_fields(frame))

@@ -1,6 +1,5 @@
 """What answers each operation: its handler if it has one, else its rule or its query."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,7 +20,7 @@ class LongPoll(NamedTuple):
     wait: Callable[[], Coroutine[Any, Any, Result]]
 
 
-Answer = Result | asyncio.Future[Any] | LongPoll
+Answer = Result | LongPoll
 Handler = Callable[[Context, Any], Awaitable[Answer]]
 
 HANDLERS: dict[type[Operation[Any]], Handler] = {}
@@ -30,19 +29,17 @@ _Handler = TypeVar("_Handler", bound=Handler)
 
 
 def handler(function: _Handler) -> _Handler:
-    """For an operation that needs more than one log's state. A PIPELINED one may return its write's future."""
+    """For an operation that needs more than one log's state."""
     HANDLERS[operation_of(function)] = function
     return function
 
 
-def is_only_a_write(args: Operation[Any]) -> bool:
-    """Whether it is PIPELINED, and nothing is left to do once it is stored."""
+def is_pipelined(args: Operation[Any]) -> bool:
+    """A last thought is not, since it ends the caller's active session."""
     return args.next_thought_needed if isinstance(args, AddThought) else isinstance(args, PIPELINED)
 
 
 async def answer(context: Context, args: Operation[Any]) -> Answer:
-    if is_only_a_write(args):
-        return context.write(args)
     if handle := HANDLERS.get(type(args)):
         return await handle(context, args)
     result: Result = await (context.write(args) if type(args) in RULES else context.read(args))

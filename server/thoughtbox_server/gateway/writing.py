@@ -20,18 +20,17 @@ def add_thought(state: State, call: Call, args: AddThought) -> Decision[ThoughtR
     chain = _choose_chain(state, call, args)
     revised = _revised_step(chain, call, args)
     thought = next_thought(state, call, chain, args.thought, number=args.thought_number)
-    thought.total_thoughts = max(thought.thought_number, args.total_thoughts or 0)
-    thought.next_thought_needed, thought.needs_more_thoughts = (
-        args.next_thought_needed,
-        args.needs_more_thoughts,
-    )
+    if args.total_thoughts:
+        thought.total_thoughts = max(thought.thought_number, args.total_thoughts)
+    thought.next_thought_needed = args.next_thought_needed
+    thought.needs_more_thoughts = args.needs_more_thoughts
     thought.scope = args.scope
     if revised:
         thought.is_revision, thought.revises_thought = True, revised.number
 
     if state.session is None:
         yield events.SessionStarted(_session_start(state, call, args))
-    supersedes = _superseded_ref(state, call, revised)
+    supersedes = _superseded_ref(state, call, revised) if revised else None
     findings = yield from emit_checked(state, call, events.ThoughtAdded(thought), supersedes)
     result = ThoughtResult(
         session_id=state.log_id,
@@ -64,12 +63,11 @@ def next_thought(
     merged_hash: str | None = None,
 ) -> Thought:
     """The thought that would follow a chain's head, hashed. It has no claims yet."""
-    if number in chain.by_number:
-        call.warnings.append(
-            f"Number {number} is taken on this chain; the thought is number {chain.next_number}."
-        )
-    if number is None or number in chain.by_number:
+    if number is None:
         number = chain.next_number
+    elif number in chain.by_number:
+        taken, number = number, chain.next_number
+        call.warnings.append(f"Number {taken} is taken on this chain; the thought is number {number}.")
     is_branch, parent_hash = chain.name != MAIN, chain.head_hash
     return Thought(
         session_id=state.log_id,
@@ -182,9 +180,7 @@ def _revised_step(chain: Chain, call: Call, args: AddThought) -> Step | None:
     return chain.by_number[args.revises_thought]
 
 
-def _superseded_ref(state: State, call: Call, revised: Step | None) -> str | None:
-    if revised is None:
-        return None
+def _superseded_ref(state: State, call: Call, revised: Step) -> str | None:
     if state.workspace and revised.principal not in (None, call.actor.principal):
         call.warnings.append(
             "The revised thought is another agent's, so its claims stand. REFUTE: disputes them."

@@ -25,15 +25,11 @@ async def cipher(context: Context, args: Cipher) -> Prose:
 
 
 @handler
-async def add_last_thought(
-    context: Context, args: AddThought
-) -> ThoughtResult | asyncio.Future[ThoughtResult]:
-    written, actor = context.write(args), context.actor
+async def add_last_thought(context: Context, args: AddThought) -> ThoughtResult:
+    result = await context.write(args)
     # A delegate's last thought is not its parent's, whose active session it uses.
-    if actor.on_behalf_of:
-        return written
-    result = await written
-    await context.node.lookups.deactivate(actor.principal, context.log_id)
+    if not context.actor.on_behalf_of:
+        await context.node.lookups.deactivate(context.actor.principal, context.log_id)
     return result
 
 

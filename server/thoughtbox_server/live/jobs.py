@@ -11,6 +11,7 @@ from msgspec import Struct
 from thoughtbox_protocol.errors import Internal, ThoughtboxError, Unavailable
 from thoughtbox_protocol.limits import KIB
 from thoughtbox_server.live.batch import Batch
+from thoughtbox_server.log.futures import settle
 from thoughtbox_server.state import State
 
 T = TypeVar("T")
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 class Job(Struct, Generic[T], eq=False):
-    """`run` gets the turn. What it returns or raises reaches `done` only once its batch is durable.
+    """`run` gets the turn. What it returns or raises reaches `then` only once its batch is durable.
 
     `is_long` says that it has a long text to read for claims.
     """
@@ -33,7 +34,7 @@ class Job(Struct, Generic[T], eq=False):
     is_long: bool = False
     key: str | None = None
     attending: Callable[[State], Iterable[str]] | None = None
-    done: asyncio.Future[T] | None = None
+    then: Callable[[T | ThoughtboxError], None] | None = None
 
     @property
     def is_routine(self) -> bool:
@@ -48,12 +49,21 @@ class Job(Struct, Generic[T], eq=False):
             return []
 
     def finish(self, outcome: T | ThoughtboxError) -> None:
-        if self.done is None or self.done.done():
-            return
-        if isinstance(outcome, ThoughtboxError):
-            self.done.set_exception(outcome)
-        else:
-            self.done.set_result(outcome)
+        """Only the first outcome counts."""
+        then, self.then = self.then, None
+        try:
+            if then:
+                then(outcome)
+        except Exception:
+            logger.exception("A call could not be answered")
+
+    def future(self) -> asyncio.Future[T]:
+        """Have the outcome go to a future."""
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self.then = lambda outcome: settle(
+            done, outcome, outcome if isinstance(outcome, ThoughtboxError) else None
+        )
+        return done
 
 
 class Spoiled(Exception):

@@ -49,7 +49,6 @@ class LiveLog:
         self.feed = Feed(log_id)
         self.last_used = time.monotonic()
         self.worker: asyncio.Task[None] | None = None
-        self._loop = asyncio.get_running_loop()
         self._logs = logs
         self._lookups = lookups
         self._presence = presence
@@ -57,6 +56,7 @@ class LiveLog:
         self._before_commit = before_commit
         self._replica = Replica(self.feed, logs)
         self._should_listen = True
+        self._suits_rounds = False
         self._is_ahead_of_store = False
         self._lost_races = 0
         # Each connection has a bounded number of calls in flight, and those bound this queue.
@@ -74,11 +74,15 @@ class LiveLog:
         return state.members.ids if state else self.feed.online.keys()
 
     def submit(self, job: Job[T]) -> asyncio.Future[T]:
-        done = job.done = self._loop.create_future()
+        done = job.future()
+        self.enqueue(job)
+        return done
+
+    def enqueue(self, job: Job[Any]) -> None:
         self._queue.append(job)
         self.last_used = time.monotonic()
-        self._start_work()
-        return done
+        if not self.worker:
+            self._start_work()
 
     def inspect(self, view: Callable[[State], T]) -> asyncio.Future[T]:
         """Read the state in its turn, for the server's own purposes: this checks nobody's access."""
@@ -126,8 +130,10 @@ class LiveLog:
     def decide_at_once(self, turn: Turn, mark: str) -> Batch | None:
         if self._replica.has_news:
             self._replica.apply_heard(up_to=turn.head.seq)
+            if self._replica.is_in_doubt:
+                return None
         state = self._replica.state
-        if state is None or state.position != turn.head or state.claims.ledger.has_formulas:
+        if state is None or state.position != turn.head or state.unsaved or state.claims.ledger.has_formulas:
             return None
         self._is_ahead_of_store = True
         batch = Batch(state, turn.receipts, {}, mark)
@@ -160,14 +166,7 @@ class LiveLog:
     def _start_work(self) -> None:
         if self.worker:
             return
-        state = self._replica.state
-        if (
-            self._queue
-            and self._queue[0].is_routine
-            and state
-            and not (self._should_listen or self._replica.is_in_doubt or state.unsaved)
-            and not state.claims.ledger.has_formulas
-        ):
+        if self._suits_rounds and self._queue and self._queue[0].is_routine:
             self.worker = self._rounds.join(self)
         else:
             self.worker = asyncio.create_task(self._work())
@@ -185,6 +184,8 @@ class LiveLog:
                     await save_snapshots(self._logs, replica.state)
             except Exception as error:
                 self._recover(error)
+        state = replica.state
+        self._suits_rounds = bool(state and not (self._should_listen or state.claims.ledger.has_formulas))
         self.worker = None
 
     def _recover(self, error: BaseException) -> None:

@@ -86,7 +86,7 @@ def _rows_of(appends: Sequence[Append]) -> list[Row]:
     now = time.time()
     for each in appends:
         head: str | None = f"{each.after.seq} {each.after.mark}"
-        receipts = [(key, now, *one) for key, one in each.receipts.items()] if each.receipts else ()
+        receipts: list[Row] = [(key, now, *one) for key, one in each.receipts.items()]
         for entry, receipt in itertools.zip_longest(each.entries, receipts or [_NO_RECEIPT]):
             rows.append((each.log_id, head, *(entry or _NO_ENTRY), *(receipt or _NO_RECEIPT)))
             head = None
