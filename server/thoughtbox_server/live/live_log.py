@@ -139,7 +139,9 @@ class LiveLog:
         batch = Batch(state, turn.receipts, {}, mark)
         jobs, self._lined_up = self._lined_up, []
         decide(batch, jobs)
-        return batch
+        self._is_ahead_of_store = bool(batch.entries)
+        # Only an append shows that a round's turn still stood. With no event, the state is as it was.
+        return batch if batch.entries else None
 
     def preparation(self, batch: Batch) -> Awaitable[None] | None:
         first = self._before_commit(batch) if self._before_commit and batch.entries else None

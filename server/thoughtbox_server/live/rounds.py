@@ -14,6 +14,10 @@ from thoughtbox_server.live.jobs import MAX_BATCH_S
 from thoughtbox_server.log.ports import Append, Logs, Turn
 
 
+# Few enough that the store works on one round while the node decides the next.
+MAX_LOGS_PER_ROUND = 8
+
+
 class Participant(Protocol):
     """It leaves its round by one of the last three methods."""
 
@@ -23,7 +27,7 @@ class Participant(Protocol):
         """Choose the calls for this round, and return their keys."""
 
     def decide_at_once(self, turn: Turn, mark: str) -> Batch | None:
-        """None if there is something to wait for first."""
+        """None if there is something to wait for first, or nothing to store."""
 
     def preparation(self, batch: Batch) -> Awaitable[None] | None:
         """What must succeed before the batch is appended, if anything."""
@@ -45,13 +49,16 @@ class Rounds:
         self._next: asyncio.Task[None] | None = None
 
     def join(self, log: Participant) -> asyncio.Task[None]:
+        if self._next is None or len(self._joined) == MAX_LOGS_PER_ROUND:
+            self._joined = []
+            self._next = self._loop.create_task(self._run(self._joined))
         self._joined.append(log)
-        if self._next is None:
-            self._next = self._loop.create_task(self._run())
         return self._next
 
-    async def _run(self) -> None:
-        this, self._joined, self._next = _Round(self._joined), [], None
+    async def _run(self, logs: list[Participant]) -> None:
+        if logs is self._joined:
+            self._joined, self._next = [], None
+        this = _Round(logs)
         try:
             async with self._logs.free_turns(this.wanted()) as turns:
                 this.decide(turns)
@@ -79,21 +86,14 @@ class _Round:
             turn = turns.get(log.log_id) if time.monotonic() < deadline else None
             try:
                 if turn and (batch := log.decide_at_once(turn, mark)):
-                    self._take(log, batch)
+                    self._batches[log] = batch
+                    if preparation := log.preparation(batch):
+                        self.preparations[log] = preparation
                 else:
                     del self.logs[log]
                     log.leave_undecided()
             except Exception as error:
                 self.fail(log, error)
-
-    def _take(self, log: Participant, batch: Batch) -> None:
-        if not (batch.entries or batch.receipts):
-            log.leave_stored(batch)
-            del self.logs[log]
-            return
-        self._batches[log] = batch
-        if preparation := log.preparation(batch):
-            self.preparations[log] = preparation
 
     async def prepare(self) -> None:
         failures = await asyncio.gather(*self.preparations.values(), return_exceptions=True)

@@ -121,7 +121,7 @@ class Logs(Protocol):
     def free_turns(self, keys: Mapping[str, Collection[str]]) -> AbstractAsyncContextManager[dict[str, Turn]]:
         """A writer's `turn` at each of these logs, with its keys, but for those that it would have to wait for.
 
-        The block need not append to every log.
+        A head may be the one that this node wrote last, so nothing follows from it until an append has succeeded.
         """
 
     async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:

@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from thoughtbox_protocol.errors import Unavailable
+from thoughtbox_server.log.ports import Position, Turn
 from thoughtbox_server.log.redis import keys
 from thoughtbox_server.log.redis.database import TIMEOUT_S, Database, ScriptCall
 from thoughtbox_server.log.redis.subscriber import Subscriber
@@ -21,12 +22,19 @@ RENEW_INTERVAL_S = 0.5
 # The next in line is called by pub/sub. It also asks, as the call may be lost or the holder dead.
 POLL_INTERVAL_S = 0.05
 MAX_WAIT_S = 15.0
+# A node that is alone on a log keeps the turn this long after a commit, and uses it only in the first half.
+KEEP_MS = 200
 
 
 class Place(Struct):
     log_id: str
     ticket: str
     has_left: bool = False
+
+
+class _Kept(Struct):
+    head: Position
+    until: float
 
 
 class Lines:
@@ -37,11 +45,14 @@ class Lines:
         self._calls: dict[str, asyncio.Event] = {}
         self._leaving: set[asyncio.Task[None]] = set()
         self.held: dict[str, Place] = {}
+        self._kept: dict[str, _Kept] = {}
+        self._kept_ticket = f"{self._channel} kept"
         subscriber.add(self._channel, self._hear_call, lambda: None)
 
     @contextlib.asynccontextmanager
     async def turn(self, log_id: str, receipt_keys: Collection[str]) -> AsyncIterator[Any]:
         """Wait for the turn, and yield what `look` in lua/log.lua sees then."""
+        self._kept.pop(log_id, None)
         place = Place(log_id, self._new_ticket())
         is_called = self._calls[place.ticket] = asyncio.Event()
         try:
@@ -52,10 +63,16 @@ class Lines:
             del self._calls[place.ticket]
             self.leave([place])
 
-    def places_at(self, log_ids: Iterable[str]) -> list[Place]:
-        """However `take_if_free` ends, the caller must `leave` them."""
-        ticket = self._new_ticket()
-        return [Place(each, ticket) for each in log_ids]
+    def places_at(self, receipt_keys: Mapping[str, Collection[str]]) -> tuple[list[Place], dict[str, Turn]]:
+        """A place at each log, which the caller must `leave`, and the kept turns that need no look."""
+        ticket, now = self._new_ticket(), time.monotonic()
+        places, turns = [], {}
+        for log_id, wanted in receipt_keys.items():
+            kept = self._kept.pop(log_id, None)
+            places.append(place := Place(log_id, ticket))
+            if kept and now < kept.until and not wanted:
+                place.ticket, self.held[log_id], turns[log_id] = self._kept_ticket, place, Turn(kept.head, {})
+        return places, turns
 
     async def take_if_free(
         self, places: list[Place], receipt_keys: Mapping[str, Collection[str]]
@@ -83,9 +100,15 @@ class Lines:
             self._leaving.add(leaving)
             leaving.add_done_callback(self._leaving.discard)
 
+    def keep(self, log_id: str, head: Position, asked_at: float) -> None:
+        """An append that was sent at `asked_at` has left this node the turn."""
+        self._kept[log_id] = _Kept(head, asked_at + KEEP_MS / 2000)
+
     async def keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(RENEW_INTERVAL_S)
+            now = time.monotonic()
+            self._kept = {log_id: kept for log_id, kept in self._kept.items() if kept.until > now}
             if self.held:
                 await self._run_for("renew_turn", self.held.values())
 
@@ -113,7 +136,7 @@ class Lines:
     async def _run_for(self, script: str, places: Iterable[Place]) -> None:
         with contextlib.suppress(Unavailable):
             await self._database.run_each(
-                script, [(keys.of_log(each.log_id), [each.ticket]) for each in places]
+                script, [(keys.of_log(each.log_id), [each.ticket, LEASE_MS]) for each in places]
             )
 
     def _hear_call(self, ticket: bytes) -> None:

@@ -4,7 +4,8 @@ import asyncio
 import itertools
 import math
 import secrets
-from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -28,13 +29,16 @@ from thoughtbox_server.log.ports import (
 )
 from thoughtbox_server.log.redis.database import Database, ScriptCall
 from thoughtbox_server.log.redis.keys import commits_channel, of_log, of_staged_log
-from thoughtbox_server.log.redis.line import Lines, Place
+from thoughtbox_server.log.redis.line import KEEP_MS, Lines, Place
 from thoughtbox_server.log.redis.subscriber import Subscriber
 from thoughtbox_server.log.sizes import in_pages
 
 MAX_HEADS_PER_TRIP = 200
 STAGED_PAGE_BYTES = 1024 * KIB
 STAGED_LIFETIME_MS = 60_000
+
+# Redis's Lua reads the MessagePack of before it had a type for bytes.
+pack: Callable[[object], bytes] = msgpack.Packer(use_bin_type=False).pack
 
 
 class RedisLogs(Logs):
@@ -57,21 +61,26 @@ class RedisLogs(Logs):
 
     @asynccontextmanager
     async def free_turns(self, keys: Mapping[str, Collection[str]]) -> AsyncIterator[dict[str, Turn]]:
-        places = self._lines.places_at(keys)
+        places, turns = self._lines.places_at(keys)
         try:
-            taken = await self._lines.take_if_free(places, keys)
-            yield {log_id: _turn(seen) for log_id, seen in taken.items()}
+            if unknown := [each for each in places if each.log_id not in turns]:
+                taken = await self._lines.take_if_free(unknown, keys)
+                turns |= {log_id: _turn(seen) for log_id, seen in taken.items()}
+            yield turns
         finally:
             self._lines.leave(places)
 
     async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
         places = [self._lines.held.pop(each.log_id, None) for each in appends]
+        asked_at = time.monotonic()
         outcomes = await self._database.run_each("append", list(map(self._call_to_append, appends, places)))
         failures: list[Exception | None] = []
         for append, place, outcome in zip(appends, places, outcomes, strict=True):
             if place and not isinstance(outcome, Exception):
                 place.has_left = True
-            failures.append(None if outcome == b"stored" else _refusal(append, outcome))
+            if outcome == b"kept":
+                self._lines.keep(append.log_id, append.entries[-1].position, asked_at)
+            failures.append(None if outcome in (b"stored", b"kept") else _refusal(append, outcome))
         return failures
 
     async def install(self, log_id: str, entries: Iterable[Entry]) -> None:
@@ -130,27 +139,22 @@ class RedisLogs(Logs):
 
     def _call_to_append(self, append: Append, place: Place | None) -> ScriptCall:
         channel = self._channel(append.log_id)
+        is_hearing = self._subscriber.is_hearing(channel)
+        # A keyed write must look for its receipt anyway, so a log that gets those gains nothing from a kept turn.
+        would_keep = is_hearing and append.entries and not append.receipts
         return of_log(append.log_id), (
             pack([append.after, append.entries]),
-            pack([(key, pack(each)) for key, each in append.receipts.items()]) if append.receipts else _NONE,
+            pack([(key, pack(each)) for key, each in append.receipts.items()]),
             place.ticket if place else "",
             channel,
             self._key_lifetime_ms,
             self._max_keys,
-            int(self._subscriber.is_hearing(channel)),
+            int(is_hearing),
+            KEEP_MS if would_keep else 0,
         )
 
     def _channel(self, log_id: str) -> str:
         return commits_channel(self._database.address.db, log_id)
-
-
-def pack(value: object) -> bytes:
-    # Redis's Lua reads the MessagePack of before it had a type for bytes.
-    packed: bytes = msgpack.packb(value, use_bin_type=False)
-    return packed
-
-
-_NONE = pack([])
 
 
 def _refusal(append: Append, outcome: bytes | Exception) -> Exception:

@@ -1,7 +1,8 @@
 #!lua
 -- The commit: end the writer's turn, check the head, store the entries and receipts, and tell the other nodes.
 -- ARGV: packed {{seq, mark} of the expected head, entries}, packed {key, receipt} pairs, ticket or '',
--- channel, lifetime of a receipt in ms, most receipts to keep, 1 if the writer itself listens and else 0.
+-- channel, lifetime of a receipt in ms, most receipts to keep, 1 if the writer itself listens and else 0,
+-- for how many ms it would keep the turn.
 -- include line.lua
 
 local after, entries = unpack(cmsgpack.unpack(ARGV[1]))
@@ -29,7 +30,13 @@ local function keep_receipts()
   redis.call('PEXPIRE', receipt_expiries, lifetime_ms)
 end
 
-if ticket ~= '' and not end_turn(ticket) then return 'stale' end
+local listeners = redis.pcall('PUBSUB', 'NUMSUB', channel)[2] or math.huge
+local is_alone, keeps_turn = listeners <= tonumber(ARGV[7]), false
+if ticket ~= '' then
+  if not has_turn(ticket) then return 'stale' end
+  keeps_turn = is_alone and ARGV[8] ~= '0' and not first_in_line()
+  if keeps_turn then hold(kept_by_node_of(ticket), ARGV[8]) else end_turn() end
+end
 local last = head()
 if last[1] ~= after[1] or last[2] ~= after[2] then return 'stale' end
 
@@ -41,6 +48,5 @@ for _, entry in ipairs(entries) do
 end
 if #new_receipts > 0 then keep_receipts() end
 -- The commit stands even if it cannot be published.
-local listeners = redis.pcall('PUBSUB', 'NUMSUB', channel)[2] or math.huge
-if #entries > 0 and listeners > tonumber(ARGV[7]) then redis.pcall('PUBLISH', channel, ARGV[1]) end
-return 'stored'
+if #entries > 0 and not is_alone then redis.pcall('PUBLISH', channel, ARGV[1]) end
+return keeps_turn and 'kept' or 'stored'

@@ -1,4 +1,4 @@
--- Whose turn it is. `writer` holds that ticket, and its time to live tells when it was last renewed.
+-- Whose turn it is. `writer` holds that ticket, and lives for ABANDONED_MS past the end of its lease.
 -- `line` lists the tickets that wait, and `leases` holds the deadline of each.
 -- include log.lua
 
@@ -7,11 +7,19 @@ local ABANDONED_MS = 60000
 -- A turn means nothing after a restart or a failover, so it is not worth an fsync.
 redis.set_repl(redis.REPL_NONE)
 
--- A writer whose lease has run out keeps the turn until another takes it.
-local function take_turn(ticket, lease_ms)
-  if redis.call('SET', writer, ticket, 'NX', 'PX', ABANDONED_MS) then return true end
-  local has_lapsed = ABANDONED_MS - redis.call('PTTL', writer) >= tonumber(lease_ms)
-  return has_lapsed and redis.call('SET', writer, ticket, 'PX', ABANDONED_MS)
+-- A ticket is its node's channel and a number. This is the one under which that node keeps a turn.
+local function kept_by_node_of(ticket)
+  return ticket:match('%S+') .. ' kept'
+end
+
+local function hold(ticket, lease_ms)
+  return redis.call('SET', writer, ticket, 'PX', ABANDONED_MS + lease_ms)
+end
+
+-- A writer whose lease has run out has the turn until another takes it.
+local function is_free_for(ticket)
+  local holder = redis.call('GET', writer)
+  return not holder or holder == kept_by_node_of(ticket) or redis.call('PTTL', writer) <= ABANDONED_MS
 end
 
 local function leave_line(ticket)
@@ -32,10 +40,11 @@ local function call_next()
   if successor then redis.pcall('PUBLISH', successor:match('%S+'), successor) end
 end
 
--- Returns whether the ticket still had the turn.
-local function end_turn(ticket)
-  if redis.call('GET', writer) ~= ticket then return false end
+local function has_turn(ticket)
+  return redis.call('GET', writer) == ticket
+end
+
+local function end_turn()
   redis.call('DEL', writer)
   call_next()
-  return true
 end

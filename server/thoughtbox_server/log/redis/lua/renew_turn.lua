@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- ARGV: ticket. One that has lost its turn does not get it back.
+-- ARGV: ticket, lease in ms. One that has lost its turn does not get it back.
 -- include line.lua
 
-if redis.call('GET', writer) == ARGV[1] then redis.call('PEXPIRE', writer, ABANDONED_MS) end
+if has_turn(ARGV[1]) then hold(ARGV[1], ARGV[2]) end

@@ -5,7 +5,8 @@
 
 local ticket, lease_ms = ARGV[1], ARGV[2]
 local first = first_in_line()
-if (not first or first == ticket) and take_turn(ticket, lease_ms) then
+if (not first or first == ticket) and is_free_for(ticket) then
+  hold(ticket, lease_ms)
   if first then leave_line(ticket) end
   return look(4)
 end
