@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from thoughtbox_protocol.codecs import size_of
-from thoughtbox_protocol.errors import InvalidRequest
+from thoughtbox_protocol.errors import InvalidRequest, ThoughtboxError
 from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.limits import KIB, MAX_FRAME_BYTES
 from thoughtbox_protocol.operation import Operation, Result
@@ -59,29 +59,13 @@ class Context(Struct):
 
     def write(self, args: Operation[R], *, new_invite_hash: str = "") -> asyncio.Future[R]:
         """Queue the operation's rule for the log's turn. The future is done once the write is durable."""
-        return self._submit(self.job_to_write(args, new_invite_hash))
+        return self._submit(self._job_to_write(args, new_invite_hash))
 
-    def job_to_write(self, args: Operation[R], new_invite_hash: str = "") -> Job[R]:
-        rule, key = RULES[type(args)], key_of(args, self.actor)
-
-        def run(batch: Batch) -> Any:
-            # Before the access check: the write may have been the caller's last act in its role.
-            if key and (receipt := batch.receipt(key)):
-                return first_result(args, receipt)
-            call = self._admit(args, batch, writing=True)
-            check_room(args, batch.state, self.node.settings.max_workspace_bytes)
-            call.new_invite_hash, before = new_invite_hash, batch.state.position
-            result: Result = batch.carry_out(rule(batch.state, call, args), call)
-            result.seq, result.mark = batch.state.position
-            result.warnings = call.warnings
-            if key:
-                receipt = receipt_for(args, result)
-                # Only events count toward a log's size, so large receipts for no event would have no bound.
-                if batch.state.position != before or len(receipt.result) <= MAX_IDLE_RECEIPT_BYTES:
-                    batch.receipts[key] = receipt
-            return result
-
-        return Job(run, True, _has_long_text(args), key, _attending(rule, args))
+    def write_then(self, args: Operation[R], then: Callable[[R | ThoughtboxError], None]) -> None:
+        """Like `write`, without the cost of a future."""
+        job = self._job_to_write(args, "")
+        job.then = then
+        self.node.live_logs[self.log_id].enqueue(job)
 
     async def read(self, args: Operation[R]) -> R:
         """Answer from the operation's query."""
@@ -129,6 +113,28 @@ class Context(Struct):
         """Stream the log to this connection. A handler does this last, so that its reply goes first."""
         log = self.node.live_logs[self.log_id]
         self.require_outbox().follow(log.feed, position, Right(self.actor.principal, self.position.seq))
+
+    def _job_to_write(self, args: Operation[R], new_invite_hash: str) -> Job[R]:
+        rule, key = RULES[type(args)], key_of(args, self.actor)
+
+        def run(batch: Batch) -> Any:
+            # Before the access check: the write may have been the caller's last act in its role.
+            if key and (receipt := batch.receipt(key)):
+                return first_result(args, receipt)
+            call = self._admit(args, batch, writing=True)
+            check_room(args, batch.state, self.node.settings.max_workspace_bytes)
+            call.new_invite_hash, before = new_invite_hash, batch.state.position
+            result: Result = batch.carry_out(rule(batch.state, call, args), call)
+            result.seq, result.mark = batch.state.position
+            result.warnings = call.warnings
+            if key:
+                receipt = receipt_for(args, result)
+                # Only events count toward a log's size, so large receipts for no event would have no bound.
+                if batch.state.position != before or len(receipt.result) <= MAX_IDLE_RECEIPT_BYTES:
+                    batch.receipts[key] = receipt
+            return result
+
+        return Job(run, writes=True, is_long=_has_long_text(args), key=key, attending=_attending(rule, args))
 
     async def _answer(self, args: Operation[R]) -> R:
         answer: R | Fetch[R] = await self.look(args, QUERIES[type(args)])

@@ -149,12 +149,9 @@ class Dispatcher:
         return target.log_id == self._in_flight_log_id and self._in_flight < MAX_IN_FLIGHT
 
     def _pipeline(self, request: _Request, context: Context, args: Operation[Any]) -> None:
-        log_id = context.log_id
-        job = context.job_to_write(args)
-        job.then = functools.partial(self._reply_to_write, request, context)
-        self._node.live_logs[log_id].enqueue(job)
+        context.write_then(args, functools.partial(self._reply_to_write, request, context))
         self._in_flight += 1
-        self._in_flight_log_id = log_id
+        self._in_flight_log_id = context.log_id
 
     def _reply_to_write(self, request: _Request, context: Context, outcome: Result | ThoughtboxError) -> None:
         self._in_flight -= 1

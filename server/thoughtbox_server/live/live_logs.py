@@ -3,8 +3,9 @@
 import asyncio
 import time
 
-from thoughtbox_server.live.live_log import BeforeCommit, LiveLog
+from thoughtbox_server.live.live_log import LiveLog
 from thoughtbox_server.live.rounds import Rounds
+from thoughtbox_server.live.turns import BeforeCommit, Turns
 from thoughtbox_server.log.ports import START, Logs
 from thoughtbox_server.lookups import Lookups
 from thoughtbox_server.presence import Presence
@@ -26,9 +27,8 @@ class LiveLogs:
     def __getitem__(self, log_id: str) -> LiveLog:
         """Use the log before the next await: unless it is busy or followed, it may be unloaded then."""
         if log_id not in self._live:
-            self._live[log_id] = LiveLog(
-                log_id, self._logs, self._lookups, self._presence, self._rounds, self.before_commit
-            )
+            turns = Turns(log_id, self._logs, self._lookups, self._presence, self.before_commit)
+            self._live[log_id] = LiveLog(turns, self._logs, self._rounds)
             if self._is_winding_down:
                 self._live[log_id].give_up_long_reads()
         return self._live[log_id]

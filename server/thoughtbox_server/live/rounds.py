@@ -1,42 +1,28 @@
-"""Logs with only routine writes waiting take their turns together, in a round.
+"""Logs with routine writes waiting take their turns together, in a round.
 
-One task, one look and one append then serve them all, so a write to each of many logs costs little more than as
-many writes to one. A log that would hold the others up is left to a task of its own.
+One task, one look and one append then serve them all, where each log would pay for its own. A log that would hold
+the others up leaves the round, for a task of its own.
 """
 
 import asyncio
 import time
-from collections.abc import Awaitable, Collection, Mapping
+from collections.abc import Awaitable, Mapping
 from typing import Protocol
 
 from thoughtbox_server.live.batch import Batch, new_mark
 from thoughtbox_server.live.jobs import MAX_BATCH_S
+from thoughtbox_server.live.turns import Turns
 from thoughtbox_server.log.ports import Append, Logs, Turn
-
 
 # Few enough that the store works on one round while the node decides the next.
 MAX_LOGS_PER_ROUND = 8
 
 
 class Participant(Protocol):
-    """It leaves its round by one of the last three methods."""
-
     log_id: str
+    turns: Turns
 
-    def line_up(self) -> Collection[str]:
-        """Choose the calls for this round, and return their keys."""
-
-    def decide_at_once(self, turn: Turn, mark: str) -> Batch | None:
-        """None if there is something to wait for first, or nothing to store."""
-
-    def preparation(self, batch: Batch) -> Awaitable[None] | None:
-        """What must succeed before the batch is appended, if anything."""
-
-    def leave_stored(self, batch: Batch) -> None: ...
-
-    def leave_undecided(self) -> None: ...
-
-    def leave_failed(self, error: BaseException) -> None: ...
+    def leave_round(self, *, is_served: bool) -> None: ...
 
 
 class Rounds:
@@ -55,66 +41,66 @@ class Rounds:
         self._joined.append(log)
         return self._next
 
-    async def _run(self, logs: list[Participant]) -> None:
-        if logs is self._joined:
+    async def _run(self, participants: list[Participant]) -> None:
+        if participants is self._joined:
             self._joined, self._next = [], None
-        this = _Round(logs)
-        try:
-            async with self._logs.free_turns(this.wanted()) as turns:
-                this.decide(turns)
-                if this.preparations:
-                    await this.prepare()
-                if appends := this.appends():
-                    this.conclude(await self._logs.append_each(appends))
-        except Exception as error:
-            for log in list(this.logs):
-                this.fail(log, error)
+        await _Round(participants).run(self._logs)
 
 
 class _Round:
-    def __init__(self, logs: list[Participant]) -> None:
-        self.logs = dict.fromkeys(logs)
-        self.preparations: dict[Participant, Awaitable[None]] = {}
+    def __init__(self, participants: list[Participant]) -> None:
+        # Of those that have not left.
+        self._jobs = {log: log.turns.routine_jobs() for log in participants}
         self._batches: dict[Participant, Batch] = {}
+        self._preparations: dict[Participant, Awaitable[None]] = {}
 
-    def wanted(self) -> dict[str, Collection[str]]:
-        return {log.log_id: log.line_up() for log in self.logs}
+    async def run(self, logs: Logs) -> None:
+        keys = {log.log_id: {job.key for job in jobs if job.key} for log, jobs in self._jobs.items()}
+        try:
+            async with logs.free_turns(keys) as turns:
+                self._decide(turns)
+                if self._preparations:
+                    await self._prepare()
+                if self._batches:
+                    await self._store(logs)
+        except Exception as error:
+            for log in list(self._jobs):
+                self._dismiss(log, error)
 
-    def decide(self, turns: Mapping[str, Turn]) -> None:
+    def _decide(self, turns: Mapping[str, Turn]) -> None:
         mark, deadline = new_mark(), time.monotonic() + MAX_BATCH_S
-        for log in list(self.logs):
+        for log, jobs in list(self._jobs.items()):
             turn = turns.get(log.log_id) if time.monotonic() < deadline else None
             try:
-                if turn and (batch := log.decide_at_once(turn, mark)):
+                if turn and (batch := log.turns.decide_at_once(turn, jobs, mark)):
                     self._batches[log] = batch
-                    if preparation := log.preparation(batch):
-                        self.preparations[log] = preparation
+                    if preparation := log.turns.preparation(batch):
+                        self._preparations[log] = preparation
                 else:
-                    del self.logs[log]
-                    log.leave_undecided()
+                    self._dismiss(log, None)
             except Exception as error:
-                self.fail(log, error)
+                self._dismiss(log, error)
 
-    async def prepare(self) -> None:
-        failures = await asyncio.gather(*self.preparations.values(), return_exceptions=True)
-        for log, failure in zip(self.preparations, failures, strict=True):
+    async def _prepare(self) -> None:
+        failures = await asyncio.gather(*self._preparations.values(), return_exceptions=True)
+        for log, failure in zip(self._preparations, failures, strict=True):
             if failure:
-                self.fail(log, failure)
+                self._dismiss(log, failure)
 
-    def appends(self) -> list[Append]:
-        return [
-            Append(log.log_id, each.after, each.entries, each.receipts) for log, each in self._batches.items()
-        ]
-
-    def conclude(self, failures: list[Exception | None]) -> None:
-        for (log, batch), failure in zip(list(self._batches.items()), failures, strict=True):
+    async def _store(self, logs: Logs) -> None:
+        batches = list(self._batches.items())
+        appends = [Append(log.log_id, batch.after, batch.entries, batch.receipts) for log, batch in batches]
+        for (log, batch), failure in zip(batches, await logs.append_each(appends), strict=True):
             if failure:
-                self.fail(log, failure)
+                self._dismiss(log, failure)
             else:
-                log.leave_stored(batch)
-                del self.logs[log]
+                log.turns.answer(batch)
+                del self._jobs[log]
+                log.leave_round(is_served=True)
 
-    def fail(self, log: Participant, error: BaseException) -> None:
-        del self.logs[log]
+    def _dismiss(self, log: Participant, failure: BaseException | None) -> None:
+        del self._jobs[log]
         self._batches.pop(log, None)
-        log.leave_failed(error)
+        if failure:
+            log.turns.recover(failure)
+        log.leave_round(is_served=False)
