@@ -19,23 +19,31 @@ MAX_BYTES_PER_STATEMENT = 128 * KIB
 
 _STALE = "stale head"
 _APPEND = "INSERT INTO appends {rows}"
-_NO_ENTRY, _NO_RECEIPT = (None, None, None), (None, None, None, None)
+# Not NULL: sqlite3 looks for an adapter for each None, which costs more than storing the row.
+_NO_HEAD, _NO_ENTRY, _NO_RECEIPT = "", (0, "", ""), ("", 0, "", "")
 _BODY, _RESULT = 4, 8
 
+_CHECK_HEAD = f"""
+SELECT RAISE(ABORT, '{_STALE}') WHERE new.head != '' AND new.head != ifnull(
+    (SELECT seq || ' ' || mark FROM events WHERE log_id = new.log_id ORDER BY seq DESC LIMIT 1), '0 '
+)
+"""
 # They are the connection's own, and no part of the file. A row has an entry or a receipt or both, and each
 # append's first row has the head that it expects.
 _CREATE = """
 CREATE TEMP VIEW appends (log_id, head, seq, mark, body, key, now, fingerprint, result) AS
 VALUES (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 
-CREATE TEMP TRIGGER add_entry INSTEAD OF INSERT ON appends BEGIN
-    SELECT RAISE(ABORT, '{stale}') WHERE new.head NOT NULL AND new.head != ifnull(
-        (SELECT seq || ' ' || mark FROM events WHERE log_id = new.log_id ORDER BY seq DESC LIMIT 1), '0 '
-    );
-    INSERT INTO events SELECT new.log_id, new.seq, new.mark, new.body WHERE new.seq NOT NULL;
+CREATE TEMP TRIGGER add_entry INSTEAD OF INSERT ON appends WHEN new.seq > 0 BEGIN
+    {check_head};
+    INSERT INTO events VALUES (new.log_id, new.seq, new.mark, new.body);
 END;
 
-CREATE TEMP TRIGGER add_receipt INSTEAD OF INSERT ON appends WHEN new.key NOT NULL BEGIN
+CREATE TEMP TRIGGER add_no_entry INSTEAD OF INSERT ON appends WHEN new.seq = 0 BEGIN
+    {check_head};
+END;
+
+CREATE TEMP TRIGGER add_receipt INSTEAD OF INSERT ON appends WHEN new.key != '' BEGIN
     INSERT OR REPLACE INTO receipts VALUES (
         new.log_id,
         new.key,
@@ -54,7 +62,9 @@ END;
 def appends_view(key_lifetime_s: float, max_keys: int) -> str:
     """The script that a connection runs before it can `append_each`."""
     sweep = sweep_of("receipts", now="new.now")
-    return _CREATE.format(stale=_STALE, key_lifetime_s=key_lifetime_s, max_keys=max_keys, sweep=sweep)
+    return _CREATE.format(
+        check_head=_CHECK_HEAD, key_lifetime_s=key_lifetime_s, max_keys=max_keys, sweep=sweep
+    )
 
 
 def append_each(db: sqlite3.Connection, appends: Sequence[Append]) -> list[Exception | None]:
@@ -85,16 +95,16 @@ def _rows_of(appends: Sequence[Append]) -> list[Row]:
     rows: list[Row] = []
     now = time.time()
     for each in appends:
-        head: str | None = f"{each.after.seq} {each.after.mark}"
+        head = f"{each.after.seq} {each.after.mark}"
         receipts: list[Row] = [(key, now, *one) for key, one in each.receipts.items()]
         for entry, receipt in itertools.zip_longest(each.entries, receipts or [_NO_RECEIPT]):
             rows.append((each.log_id, head, *(entry or _NO_ENTRY), *(receipt or _NO_RECEIPT)))
-            head = None
+            head = _NO_HEAD
     return rows
 
 
 def _size_of(rows: list[Row]) -> int:
-    return sum([len(row[_BODY] or b"") + len(row[_RESULT] or b"") for row in rows])
+    return sum([len(row[_BODY]) + len(row[_RESULT]) for row in rows])
 
 
 def _store_in_halves(db: sqlite3.Connection, rows: list[Row]) -> None:

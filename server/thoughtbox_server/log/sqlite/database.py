@@ -86,8 +86,7 @@ class Database:
         done: asyncio.Future[list[T]] = self._loop.create_future()
         self._waiting.append(_Write(work, items, done))
         if not self._is_committing:
-            self._is_committing = True
-            self._loop.call_soon(self._commit_waiting)
+            self._commit_waiting()
         return done
 
     async def write_alone(self, work: Work[T]) -> T:

@@ -1,5 +1,6 @@
 """Statements over many rows at once."""
 
+import functools
 import itertools
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -16,9 +17,14 @@ def execute_for(db: sqlite3.Connection, statement: str, rows: Sequence[Row]) -> 
     found: list[Any] = []
     for start in range(0, len(rows), MAX_ROWS_PER_STATEMENT):
         some = rows[start : start + MAX_ROWS_PER_STATEMENT]
-        values = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
-        found += db.execute(statement.replace("{rows}", f"VALUES {values}"), list(itertools.chain(*some)))
+        found += db.execute(_with_table(statement, len(some), len(some[0])), list(itertools.chain(*some)))
     return found
+
+
+@functools.cache
+def _with_table(statement: str, rows: int, columns: int) -> str:
+    row = f"({','.join('?' * columns)})"
+    return statement.replace("{rows}", f"VALUES {','.join([row] * rows)}")
 
 
 @contextmanager
