@@ -3,9 +3,12 @@
 import asyncio
 import contextlib
 import signal
+import time
 
 from tests.support.wire import eventually, http
 from thoughtbox_server.log.redis import keys
+
+ABANDONED_MS = 60_000  # as in line.lua
 
 
 async def post(wire, team, content, **args):
@@ -58,6 +61,8 @@ def line_length(redis, team):
 def turn_held(redis, team):
     """Stand first in the workspace's line, as a busy node would, so that writes wait."""
     log_keys = keys.of_log(team.id)
+    while redis.command("PTTL", log_keys.writer) > ABANDONED_MS:  # a node has kept the turn
+        time.sleep(0.01)
     redis.command("HSET", log_keys.leases, "test 0", 2**50)
     redis.command("RPUSH", log_keys.line, "test 0")
     yield

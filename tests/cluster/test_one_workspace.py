@@ -3,7 +3,16 @@
 import asyncio
 import itertools
 
-from tests.cluster.helpers import contents_of, post, post_many, stored_events, until
+from tests.cluster.helpers import (
+    contents_of,
+    line_length,
+    paused,
+    post,
+    post_many,
+    stored_events,
+    turn_held,
+    until,
+)
 
 
 async def crowd(connect, nodes, team, size=8):
@@ -176,3 +185,36 @@ async def test_a_new_node_resumes_a_stream_from_far_back_and_takes_a_write(team,
     last = await post(returned, team, "last")
     await returned.call("subscribe", workspaceId=team.id, since=start["seq"], mark=start["mark"])
     assert contents_of(await returned.events_to(last["seq"])) == [*contents, "last"]
+
+
+async def test_a_workspace_whose_turn_is_taken_holds_up_no_other(redis, start_node, assemble):
+    node = start_node(redis)
+    blocked, free = await assemble(node), await assemble(node)
+    with turn_held(redis, blocked):
+        # Both writes wait in the node's sockets, so that it reads them in one pass.
+        with paused(node):
+            waiting = await blocked.a.send("post_message", {"workspaceId": blocked.id, "content": "late"})
+            prompt = await free.a.send("post_message", {"workspaceId": free.id, "content": "prompt"})
+        assert (await free.a.reply(prompt))["result"]["seq"] == 4
+        await until(lambda: line_length(redis, blocked) == 2)
+    assert (await blocked.a.reply(waiting))["result"]["seq"] == 4
+
+
+async def test_a_second_node_gets_in_while_the_first_writes_without_pause(
+    redis, start_node, start_process, assemble, connect
+):
+    team, second = await assemble(start_process("--redis", redis.url, "--rate", 0)), start_node(redis)
+    seqs, has_got_in = [], asyncio.Event()
+
+    async def write_on():
+        while not has_got_in.is_set():
+            seqs.append((await post(team.a, team, "from the first"))["seq"])
+
+    async with asyncio.TaskGroup() as both:
+        both.create_task(write_on())
+        await team.lead.events_to(10)
+        newcomer = await connect(second, bearer=team.b.token)
+        seqs.append((await post(newcomer, team, "from the second"))["seq"])
+        has_got_in.set()
+
+    assert sorted(seqs) == list(range(4, 4 + len(seqs)))

@@ -2,8 +2,10 @@
 
 Each writer has a connection of its own and one write in flight. JetStream's payload is our whole request, and a
 stream stands for a workspace. Every acknowledged write must then be in the store's own count.
+Then all is done again with a key on each write, as the SDK sends, and a Nats-Msg-Id for JetStream.
 """
 
+import itertools
 import time
 from functools import partial
 
@@ -18,29 +20,37 @@ from benchmarks.peers.systems.thoughtbox import Thoughtbox, ThoughtboxOnRedis
 STORES = {Thoughtbox.name: "SQLite", ThoughtboxOnRedis.name: "Redis"}
 BOUNDS = {"SQLite": (1.5, 3), "Redis": (1, 2)}
 BOUNDS_OF_ONE_WRITER = (0.5, 1)
+ONE_STREAM = f"{JetStream.name}, and one stream for all"
 
 
 async def run(stack, size):
     systems = installing.available(stack, Thoughtbox, ThoughtboxOnRedis, JetStream, LaxJetStream)
     payload = (await (await systems[0].workspace()).writer()).compose()
-    turn = size.seconds / 2  # a round has twelve
-    for label, topics, each in (
+    turn = size.seconds / 2
+    shapes = (
         (f"{size.writers} writers in one workspace", 1, size.writers),
         (f"{size.writers} writers in {size.writers} workspaces", size.writers, 1),
         ("one writer, one at a time", 1, 1),
-    ):
-        measures = {one.name: await prepare(one, payload, topics, each, turn) for one in systems}
+    )
+    for is_keyed, (label, topics, each) in itertools.product((False, True), shapes):
+        measures = {}
+        for system in systems:
+            if not (is_keyed and system.name == LaxJetStream.name):
+                measures[system.name] = await prepare(system, payload, topics, each, turn, is_keyed)
+            if system.name == JetStream.name and topics > 1:
+                measures[ONE_STREAM] = await prepare(system, payload, 1, topics, turn, is_keyed)
         values = await interleave(size.rounds, measures)
-        for figure in figures(label, values, is_alone=topics * each == 1):
+        for figure in figures(label, values, is_alone=topics * each == 1, is_keyed=is_keyed):
             yield figure
 
 
-async def prepare(system, payload, topic_count, writers_each, seconds):
+async def prepare(system, payload, topic_count, writers_each, seconds, is_keyed):
     make = (
         partial(system.workspace, writers_each) if system.name in STORES else partial(system.topic, payload)
     )
     topics = [await make() for _ in range(topic_count)]
-    writers = [await topic.writer(number) for topic in topics for number in range(writers_each)]
+    opening = [topic.keyed_writer if is_keyed else topic.writer for topic in topics]
+    writers = [await open_writer(number) for open_writer in opening for number in range(writers_each)]
     await write_while(writers, lambda sent: sent < 2 * len(writers))  # to warm up
     stored = sum([await each.stored() for each in topics])
 
@@ -57,13 +67,15 @@ async def prepare(system, payload, topic_count, writers_each, seconds):
     return measure
 
 
-def figures(label, values, is_alone):
+def figures(label, values, is_alone, is_keyed):
     rates, costs = part(values, "rate"), part(values, "cpu")
     for name in filter(values.get, STORES):
-        work = f"Durable thoughts on {STORES[name]}, {label}"
+        work = f"{'Keyed' if is_keyed else 'Durable'} thoughts on {STORES[name]}, {label}"
         bounds = BOUNDS_OF_ONE_WRITER if is_alone else BOUNDS[STORES[name]]
         rate = partial(Figure, work, "a second", rates[name], more_is_better=True)
-        yield rate(JetStream.name, rates.get(JetStream.name, []), *bounds)
+        yield rate(JetStream.name, rates.get(JetStream.name, []), *(() if is_keyed else bounds))
+        if ONE_STREAM in rates:
+            yield rate(ONE_STREAM, rates[ONE_STREAM])
         if name == Thoughtbox.name and LaxJetStream.name in rates:
             yield rate(LaxJetStream.name, rates[LaxJetStream.name])
         yield Figure(work, "µs of CPU each", costs[name], JetStream.name, costs.get(JetStream.name, []))

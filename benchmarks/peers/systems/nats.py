@@ -11,7 +11,7 @@ from benchmarks.peers.links import BINARY, Link, RunFailed, WebSocket
 from benchmarks.peers.load import Writer
 from benchmarks.peers.processes import scratch_folder, start
 from benchmarks.peers.systems import installing
-from benchmarks.peers.systems.workspace import as_json
+from benchmarks.peers.systems.workspace import as_json, new_key
 from tests.support.server import free_port
 
 FIRST_WITH_SYNC_ALWAYS = (2, 10)
@@ -70,7 +70,7 @@ class Nats:
     async def connect(self, subject, over_websocket=False):
         """A link that is subscribed to `subject`."""
         link = await (BinaryWebSocket.open(self.websocket_port) if over_websocket else Link.open(self.port))
-        link.send(b'CONNECT {"verbose":false}\r\nSUB %b 1\r\nPING\r\n' % subject.encode())
+        link.send(b'CONNECT {"verbose":false,"headers":true}\r\nSUB %b 1\r\nPING\r\n' % subject.encode())
         await link.receive(b"PONG")
         return link
 
@@ -141,6 +141,18 @@ class Stream(Subject):
         link = self.nats.stack.enter_context(closing(await self.nats.connect(inbox)))
         message = _publication(f"{self.name} {inbox}", self.payload)
         return Writer(link, lambda: message, acknowledgement=b'"seq"')
+
+    async def keyed_writer(self, _number=0):
+        inbox = next(_names)
+        link = self.nats.stack.enter_context(closing(await self.nats.connect(inbox)))
+        subjects = f"{self.name} {inbox}".encode()
+
+        def compose():
+            head = b"NATS/1.0\r\nNats-Msg-Id: %b\r\n\r\n" % new_key()
+            sizes = len(head), len(head) + len(self.payload)
+            return b"HPUB %b %d %d\r\n%b%b\r\n" % (subjects, *sizes, head, self.payload)
+
+        return Writer(link, compose, acknowledgement=b'"seq"')
 
     async def stored(self):
         return (await self.nats.ask(f"STREAM.INFO.{self.name}", {}))["state"]["messages"]

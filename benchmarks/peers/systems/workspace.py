@@ -13,6 +13,13 @@ THOUGHT = (
 FILL_IN_FLIGHT = 250
 
 
+_keys = itertools.count()
+
+
+def new_key():
+    return b"%032d" % next(_keys)
+
+
 def as_json(value):
     return json.dumps(value, separators=(",", ":")).encode()
 
@@ -65,6 +72,10 @@ class Workspace:
     async def writer(self, number=0, text=THOUGHT):
         """Its thoughts are `text % 0`, `text % 1` and so on."""
         return self._writer_on(self.stack.enter_context(closing(await self.connect(number))), text)
+
+    async def keyed_writer(self, number=0):
+        writer = await self.writer(number)
+        return writer._replace(compose=lambda: b'%b,"key":"%b"}' % (writer.compose()[:-1], new_key()))
 
     async def writers(self):
         """One for each member."""

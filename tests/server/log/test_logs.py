@@ -1,11 +1,11 @@
 import asyncio
-from types import SimpleNamespace
+from types import NoneType, SimpleNamespace
 
 import pytest
 
 from tests.support.wire import eventually
 from thoughtbox_protocol.errors import HistoryChanged
-from thoughtbox_server.log.ports import START, Entry, Position, Receipt, StaleHead, Turn
+from thoughtbox_server.log.ports import START, Append, Entry, Position, Receipt, StaleHead, Turn
 
 PLENTY = 10**9
 
@@ -201,3 +201,36 @@ async def test_the_head_of_a_log_in_use_follows_each_change(stores):
     assert await look(logs, "w", "key") == Turn(START, {})
     await logs.install("w", entries(1, 5, "m2"))
     assert (await look(logs, "w")).head == Position(5, "m2")
+
+
+@pytest.mark.parametrize("count", [1, 250], ids=["one statement", "several"])
+async def test_appends_made_together_stand_or_fall_alone(stores, count):
+    logs = stores.logs
+    await logs.append("stale", START, entries(1, 1), {})
+    appends = [
+        Append(log_id, START, entries(1, count, "m2"), {"key": receipt(log_id)})
+        for log_id in ("before", "stale", "after")
+    ]
+    stale_receipt = Append("stale", Position(1, "other"), [], {"key": receipt("alone")})
+    failures = await logs.append_each([*appends, stale_receipt])
+
+    assert [type(each) for each in failures] == [NoneType, StaleHead, NoneType, StaleHead]
+    assert await look(logs, "stale", "key") == Turn(Position(1, "m1"), {})
+    for log_id in ("before", "after"):
+        assert await look(logs, log_id, "key") == Turn(Position(count, "m2"), {"key": receipt(log_id)})
+        assert await logs.read(log_id, 0, 999, PLENTY) == entries(1, count, "m2")
+
+
+async def test_free_turns_give_each_log_its_own_head_and_receipts(stores):
+    logs = stores.logs
+    for count, log_id in enumerate("abc", 1):
+        logs.listen(log_id, SimpleNamespace(hear=lambda commit: None, refresh=lambda: None))
+        await logs.append(log_id, START, entries(1, count), {"key": receipt(log_id)})
+
+    async with logs.free_turns({"a": ["key", "unused"], "b": ["key"], "c": []}) as turns:
+        assert turns == {
+            "a": Turn(Position(1, "m1"), {"key": receipt("a")}),
+            "b": Turn(Position(2, "m1"), {"key": receipt("b")}),
+            "c": Turn(Position(3, "m1"), {}),
+        }
+        assert await logs.append_each([Append("b", turns["b"].head, entries(3, 3), {})]) == [None]

@@ -27,9 +27,10 @@ from thoughtbox_server.log.ports import (
     Turn,
     history_lost,
 )
+from thoughtbox_server.log.redis import line
 from thoughtbox_server.log.redis.database import Database, ScriptCall
 from thoughtbox_server.log.redis.keys import commits_channel, of_log, of_staged_log
-from thoughtbox_server.log.redis.line import KEEP_MS, Lines, Place
+from thoughtbox_server.log.redis.line import Lines, Place
 from thoughtbox_server.log.redis.subscriber import Subscriber
 from thoughtbox_server.log.sizes import in_pages
 
@@ -150,7 +151,7 @@ class RedisLogs(Logs):
             self._key_lifetime_ms,
             self._max_keys,
             int(is_hearing),
-            KEEP_MS if would_keep else 0,
+            line.KEEP_MS if would_keep else 0,
         )
 
     def _channel(self, log_id: str) -> str:

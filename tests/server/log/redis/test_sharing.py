@@ -2,15 +2,17 @@
 
 import asyncio
 import functools
+from types import NoneType
 
 import pytest
 
+from tests.cluster.helpers import until
 from tests.support.wire import PATIENCE_S
-from thoughtbox_protocol.errors import Internal
-from thoughtbox_server.log.ports import START, Commit, Entry, Position, Receipt, StaleHead, Turn
+from thoughtbox_protocol.errors import Internal, Unavailable
+from thoughtbox_server.log.ports import START, Append, Commit, Entry, Position, Receipt, StaleHead, Turn
 from thoughtbox_server.log.redis import keys, line, open_redis
 
-FIRST, SECOND = Entry(1, "m1", b"{}"), Entry(2, "m2", b'"\xc2\xac"')
+FIRST, SECOND, THIRD = Entry(1, "m1", b"{}"), Entry(2, "m2", b'"\xc2\xac"'), Entry(3, "m3", b"[]")
 
 
 class Heard(asyncio.Queue):
@@ -147,3 +149,75 @@ async def test_a_node_that_listens_alone_is_not_sent_its_own_commits(one, other)
     await one.logs.append("w", FIRST.position, [SECOND], {})
 
     assert await heard.next() == await own.next() == Commit(FIRST.position, [SECOND])
+
+
+async def test_a_free_turn_is_not_one_that_is_held_or_waited_for(one, other, command):
+    waited_for = keys.of_log("waited for")
+    command("HSET", waited_for.leases, "test 0", 2**50)
+    command("RPUSH", waited_for.line, "test 0")
+    async with other.logs.turn("held", [], writing=True):  # noqa: SIM117
+        async with one.logs.free_turns({"held": [], "waited for": [], "free": []}) as turns:
+            assert list(turns) == ["free"]
+            assert command("LLEN", keys.of_log("held").line) == 0
+            async with other.logs.free_turns({"free": []}) as none:
+                assert none == {}
+    await until(lambda: not command("EXISTS", keys.of_log("free").writer))
+
+
+async def test_a_log_that_redis_refuses_fails_alone_and_lost_scripts_are_sent_again(one, command):
+    command("SET", keys.of_log("broken").events, "not a stream")
+    command("SCRIPT", "FLUSH")
+    failures = await one.logs.append_each([Append(each, START, [FIRST], {}) for each in ("a", "broken", "b")])
+
+    assert [type(each) for each in failures] == [NoneType, Unavailable, NoneType]
+    assert await one.logs.heads(["a", "b"]) == {"a": FIRST.position, "b": FIRST.position}
+
+
+async def write_in_turn(stores, entry, receipts=None):
+    async with stores.logs.turn("w", [], writing=True) as turn:
+        await stores.logs.append("w", turn.head, [entry], receipts or {})
+
+
+async def listen(stores):
+    stores.logs.listen("w", heard := Heard())
+    assert await heard.next() == "refresh"
+
+
+async def test_a_kept_turn_needs_no_look_unless_there_are_keys(one, command, monkeypatch):
+    monkeypatch.setattr(line, "KEEP_MS", 4000 * PATIENCE_S)
+    await listen(one)
+    await write_in_turn(one, FIRST, {"key": Receipt(b"f", b"r")})
+    assert not command("EXISTS", keys.of_log("w").writer)
+    await write_in_turn(one, SECOND)
+    kept = command("GET", keys.of_log("w").writer)
+
+    async with one.logs.free_turns({"w": []}) as turns:
+        assert turns == {"w": Turn(SECOND.position, {})}
+        assert command("GET", keys.of_log("w").writer) == kept
+        await one.logs.append("w", SECOND.position, [THIRD], {})
+    async with one.logs.free_turns({"w": ["key"]}) as turns:
+        assert turns == {"w": Turn(THIRD.position, {"key": Receipt(b"f", b"r")})}
+
+
+async def test_no_turn_is_kept_while_another_node_listens(one, other, command):
+    await listen(one)
+    await listen(other)
+    await write_in_turn(one, FIRST)
+
+    assert not command("EXISTS", keys.of_log("w").writer)
+
+
+async def test_a_kept_turn_passes_to_a_newcomer_and_is_then_refused(one, other, command, monkeypatch):
+    monkeypatch.setattr(line, "KEEP_MS", 4000 * PATIENCE_S)
+    await listen(one)
+    await write_in_turn(one, FIRST)
+    async with other.logs.free_turns({"w": []}) as turns:
+        assert turns == {}
+    # As if the lease had run out by Redis's clock, and not by the node's.
+    command("PEXPIRE", keys.of_log("w").writer, 50_000)
+    async with other.logs.turn("w", [], writing=True):
+        await other.logs.append("w", FIRST.position, [], {"key": Receipt(b"f", b"r")})
+
+    async with one.logs.free_turns({"w": []}) as turns:
+        with pytest.raises(StaleHead):
+            await one.logs.append("w", turns["w"].head, [SECOND], {})
