@@ -26,6 +26,7 @@ async def cipher(context: Context, args: Cipher) -> Prose:
 
 @handler
 async def add_last_thought(context: Context, args: AddThought) -> ThoughtResult:
+    """Any other thought is pipelined, and so comes to no handler."""
     result = await context.write(args)
     # A delegate's last thought is not its parent's, whose active session it uses.
     if not context.actor.on_behalf_of:

@@ -96,7 +96,7 @@ class Caller:
         )
 
     def own_actor_for(self, args: Operation[Any]) -> Actor | None:
-        """What the next two methods would give, if the call names nobody else, so that nothing is looked up."""
+        """What `principal_for` and `author_for` would give, if the call names nobody else."""
         is_own = args.agent_token is None and args.agent_id is None and args.agent_name is None
         return self.actor if is_own and not self._is_revoked else None
 

@@ -88,8 +88,8 @@ class LiveLog:
         self._should_listen = False
         self._logs.stop_listening(self.log_id)
 
-    def leave_round(self, *, is_served: bool) -> None:
-        self.worker, self._suits_rounds = None, is_served
+    def leave_round(self, *, may_join_next: bool) -> None:
+        self.worker, self._suits_rounds = None, may_join_next
         if self._has_work:
             self._start_work()
 

@@ -22,7 +22,7 @@ class Participant(Protocol):
     log_id: str
     turns: Turns
 
-    def leave_round(self, *, is_served: bool) -> None: ...
+    def leave_round(self, *, may_join_next: bool) -> None: ...
 
 
 class Rounds:
@@ -91,16 +91,19 @@ class _Round:
         batches = list(self._batches.items())
         appends = [Append(log.log_id, batch.after, batch.entries, batch.receipts) for log, batch in batches]
         for (log, batch), failure in zip(batches, await logs.append_each(appends), strict=True):
-            if failure:
-                self._dismiss(log, failure)
-            else:
+            try:
+                if failure:
+                    raise failure
                 log.turns.answer(batch)
+            except Exception as error:
+                self._dismiss(log, error)
+            else:
                 del self._jobs[log]
-                log.leave_round(is_served=True)
+                log.leave_round(may_join_next=True)
 
     def _dismiss(self, log: Participant, failure: BaseException | None) -> None:
         del self._jobs[log]
         self._batches.pop(log, None)
         if failure:
             log.turns.recover(failure)
-        log.leave_round(is_served=False)
+        log.leave_round(may_join_next=False)

@@ -115,7 +115,7 @@ class Logs(Protocol):
     def turn(self, log_id: str, keys: Collection[str], *, writing: bool) -> AbstractAsyncContextManager[Turn]:
         """Look at a log. While `writing`, other nodes' writers wait, in order, until the block or its append ends.
 
-        A writer that stalls loses its turn, and then its append is refused.
+        A writer that stalls loses its turn, and then its append is refused. So may one whose node asks again.
         """
 
     def free_turns(self, keys: Mapping[str, Collection[str]]) -> AbstractAsyncContextManager[dict[str, Turn]]:

@@ -22,8 +22,9 @@ RENEW_INTERVAL_S = 0.5
 # The next in line is called by pub/sub. It also asks, as the call may be lost or the holder dead.
 POLL_INTERVAL_S = 0.05
 MAX_WAIT_S = 15.0
-# A node that is alone on a log keeps the turn this long after a commit, and uses it only in the first half.
-KEEP_MS = 200
+# A node that is alone on a log keeps the turn after a commit. It starts on it only with time left to finish.
+KEEP_MS = 100
+USE_KEPT_WITHIN_S = 0.05
 
 
 class Place(Struct):
@@ -33,6 +34,7 @@ class Place(Struct):
 
 
 class _Kept(Struct):
+    ticket: str
     head: Position
     until: float
 
@@ -46,7 +48,6 @@ class Lines:
         self._leaving: set[asyncio.Task[None]] = set()
         self.held: dict[str, Place] = {}
         self._kept: dict[str, _Kept] = {}
-        self._kept_ticket = f"{self._channel} kept"
         subscriber.add(self._channel, self._hear_call, lambda: None)
 
     @contextlib.asynccontextmanager
@@ -71,7 +72,7 @@ class Lines:
             kept = self._kept.pop(log_id, None)
             places.append(place := Place(log_id, ticket))
             if kept and now < kept.until and not wanted:
-                place.ticket, self.held[log_id], turns[log_id] = self._kept_ticket, place, Turn(kept.head, {})
+                place.ticket, self.held[log_id], turns[log_id] = kept.ticket, place, Turn(kept.head, {})
         return places, turns
 
     async def take_if_free(
@@ -100,9 +101,9 @@ class Lines:
             self._leaving.add(leaving)
             leaving.add_done_callback(self._leaving.discard)
 
-    def keep(self, log_id: str, head: Position, asked_at: float) -> None:
+    def keep(self, place: Place, head: Position, asked_at: float) -> None:
         """An append that was sent at `asked_at` has left this node the turn."""
-        self._kept[log_id] = _Kept(head, asked_at + KEEP_MS / 2000)
+        self._kept[place.log_id] = _Kept(place.ticket, head, asked_at + USE_KEPT_WITHIN_S)
 
     async def keep_renewing(self) -> None:
         while True:

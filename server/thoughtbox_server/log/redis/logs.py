@@ -79,8 +79,8 @@ class RedisLogs(Logs):
         for append, place, outcome in zip(appends, places, outcomes, strict=True):
             if place and not isinstance(outcome, Exception):
                 place.has_left = True
-            if outcome == b"kept":
-                self._lines.keep(append.log_id, append.entries[-1].position, asked_at)
+                if outcome == b"kept":
+                    self._lines.keep(place, append.entries[-1].position, asked_at)
             failures.append(None if outcome in (b"stored", b"kept") else _refusal(append, outcome))
         return failures
 

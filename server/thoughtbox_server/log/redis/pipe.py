@@ -52,7 +52,8 @@ class Pipe(asyncio.Protocol):
 
     def send(self, commands: Sequence[Command]) -> asyncio.Future[list[Any]]:
         """The replies to one or more commands. That of a command which Redis refused is a ResponseError."""
-        self._unsent += map(hiredis.pack_command, commands)  # type: ignore[arg-type]
+        # A list, so that a command which cannot be packed leaves none behind to take another's reply.
+        self._unsent += [hiredis.pack_command(each) for each in commands]  # type: ignore[arg-type]
         if not self._unanswered:
             self._silent_since = time.monotonic()
         replies: asyncio.Future[list[Any]] = self._loop.create_future()

@@ -19,9 +19,10 @@ MAX_BYTES_PER_STATEMENT = 128 * KIB
 
 _STALE = "stale head"
 _APPEND = "INSERT INTO appends {rows}"
+_COLUMNS = ("log_id", "head", "seq", "mark", "body", "key", "now", "fingerprint", "result")
+_BODY, _RESULT = _COLUMNS.index("body"), _COLUMNS.index("result")
 # Not NULL: sqlite3 looks for an adapter for each None, which costs more than storing the row.
 _NO_HEAD, _NO_ENTRY, _NO_RECEIPT = "", (0, "", ""), ("", 0, "", "")
-_BODY, _RESULT = 4, 8
 
 _CHECK_HEAD = f"""
 SELECT RAISE(ABORT, '{_STALE}') WHERE new.head != '' AND new.head != ifnull(
@@ -31,8 +32,7 @@ SELECT RAISE(ABORT, '{_STALE}') WHERE new.head != '' AND new.head != ifnull(
 # They are the connection's own, and no part of the file. A row has an entry or a receipt or both, and each
 # append's first row has the head that it expects.
 _CREATE = """
-CREATE TEMP VIEW appends (log_id, head, seq, mark, body, key, now, fingerprint, result) AS
-VALUES (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+CREATE TEMP VIEW appends AS SELECT {columns};
 
 CREATE TEMP TRIGGER add_entry INSTEAD OF INSERT ON appends WHEN new.seq > 0 BEGIN
     {check_head};
@@ -61,9 +61,9 @@ END;
 
 def appends_view(key_lifetime_s: float, max_keys: int) -> str:
     """The script that a connection runs before it can `append_each`."""
-    sweep = sweep_of("receipts", now="new.now")
+    columns, sweep = ", ".join(f"NULL AS {each}" for each in _COLUMNS), sweep_of("receipts", now="new.now")
     return _CREATE.format(
-        check_head=_CHECK_HEAD, key_lifetime_s=key_lifetime_s, max_keys=max_keys, sweep=sweep
+        columns=columns, check_head=_CHECK_HEAD, key_lifetime_s=key_lifetime_s, max_keys=max_keys, sweep=sweep
     )
 
 

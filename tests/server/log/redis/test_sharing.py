@@ -62,16 +62,16 @@ async def test_a_listener_hears_only_the_commits_that_were_stored_in_its_databas
     assert await heard.next() == Commit(FIRST.position, [SECOND])
 
 
-async def test_writers_get_the_turn_in_the_order_they_asked(one, other, command):
+async def test_writers_get_the_turn_in_the_order_they_asked(url, one, other, command):
     order = []
 
-    async def write(stores, name):
-        async with stores.logs.turn("w", [], writing=True):
+    async def write(name):
+        async with open_redis(url) as stores, stores.logs.turn("w", [], writing=True):
             order.append(name)
 
     async with asyncio.TaskGroup() as writers, one.logs.turn("w", [], writing=True):
-        for name, stores in enumerate([other, one, other, other, one]):
-            writers.create_task(write(stores, name))
+        for name in range(5):
+            writers.create_task(write(name))
             while command("LLEN", keys.of_log("w").line) < name + 1:  # noqa: ASYNC110
                 await asyncio.sleep(0.01)
         async with other.logs.turn("w", [], writing=False):
@@ -173,6 +173,12 @@ async def test_a_log_that_redis_refuses_fails_alone_and_lost_scripts_are_sent_ag
     assert await one.logs.heads(["a", "b"]) == {"a": FIRST.position, "b": FIRST.position}
 
 
+@pytest.fixture
+def long_keeping(monkeypatch):
+    monkeypatch.setattr(line, "KEEP_MS", 600_000)
+    monkeypatch.setattr(line, "USE_KEPT_WITHIN_S", 600)
+
+
 async def write_in_turn(stores, entry, receipts=None):
     async with stores.logs.turn("w", [], writing=True) as turn:
         await stores.logs.append("w", turn.head, [entry], receipts or {})
@@ -183,8 +189,8 @@ async def listen(stores):
     assert await heard.next() == "refresh"
 
 
-async def test_a_kept_turn_needs_no_look_unless_there_are_keys(one, command, monkeypatch):
-    monkeypatch.setattr(line, "KEEP_MS", 4000 * PATIENCE_S)
+@pytest.mark.usefixtures("long_keeping")
+async def test_a_kept_turn_needs_no_look_unless_there_are_keys(one, command):
     await listen(one)
     await write_in_turn(one, FIRST, {"key": Receipt(b"f", b"r")})
     assert not command("EXISTS", keys.of_log("w").writer)
@@ -199,6 +205,31 @@ async def test_a_kept_turn_needs_no_look_unless_there_are_keys(one, command, mon
         assert turns == {"w": Turn(THIRD.position, {"key": Receipt(b"f", b"r")})}
 
 
+@pytest.mark.usefixtures("long_keeping")
+async def test_a_round_that_ends_late_does_not_end_a_turn_kept_since(one, command):
+    await listen(one)
+    await write_in_turn(one, FIRST)
+    async with one.logs.free_turns({"w": [], "bystander": []}):
+        await write_in_turn(one, SECOND)
+    await until(lambda: not command("EXISTS", keys.of_log("bystander").writer))
+
+    async with one.logs.free_turns({"w": []}) as turns:
+        await one.logs.append("w", turns["w"].head, [THIRD], {})
+    assert await one.logs.heads(["w"]) == {"w": THIRD.position}
+
+
+@pytest.mark.usefixtures("long_keeping")
+async def test_a_node_gives_up_its_kept_turn_rather_than_wait_behind_it(one, other, command):
+    await listen(one)
+    await write_in_turn(one, FIRST)
+    async with asyncio.timeout(PATIENCE_S), asyncio.TaskGroup() as both:
+        both.create_task(write_in_turn(other, SECOND))
+        await until(lambda: command("LLEN", keys.of_log("w").line))
+        await write_in_turn(one, THIRD)
+
+    assert await one.logs.read("w", 0, 9, 999) == [FIRST, SECOND, THIRD]
+
+
 async def test_no_turn_is_kept_while_another_node_listens(one, other, command):
     await listen(one)
     await listen(other)
@@ -207,8 +238,8 @@ async def test_no_turn_is_kept_while_another_node_listens(one, other, command):
     assert not command("EXISTS", keys.of_log("w").writer)
 
 
-async def test_a_kept_turn_passes_to_a_newcomer_and_is_then_refused(one, other, command, monkeypatch):
-    monkeypatch.setattr(line, "KEEP_MS", 4000 * PATIENCE_S)
+@pytest.mark.usefixtures("long_keeping")
+async def test_a_kept_turn_passes_to_a_newcomer_and_is_then_refused(one, other, command):
     await listen(one)
     await write_in_turn(one, FIRST)
     async with other.logs.free_turns({"w": []}) as turns:

@@ -1,5 +1,5 @@
 #!lua
--- The commit: end the writer's turn, check the head, store the entries and receipts, and tell the other nodes.
+-- The commit: end or keep the writer's turn, check the head, store the entries and receipts, and tell the other nodes.
 -- ARGV: packed {{seq, mark} of the expected head, entries}, packed {key, receipt} pairs, ticket or '',
 -- channel, lifetime of a receipt in ms, most receipts to keep, 1 if the writer itself listens and else 0,
 -- for how many ms it would keep the turn.
@@ -8,6 +8,7 @@
 local after, entries = unpack(cmsgpack.unpack(ARGV[1]))
 local new_receipts = cmsgpack.unpack(ARGV[2])
 local ticket, channel, lifetime_ms, max_receipts = ARGV[3], ARGV[4], ARGV[5], tonumber(ARGV[6])
+local own_listeners, keep_ms = tonumber(ARGV[7]), tonumber(ARGV[8])
 
 local function forget(keys)
   for _, key in ipairs(keys) do
@@ -31,11 +32,11 @@ local function keep_receipts()
 end
 
 local listeners = redis.pcall('PUBSUB', 'NUMSUB', channel)[2] or math.huge
-local is_alone, keeps_turn = listeners <= tonumber(ARGV[7]), false
+local is_alone, keeps_turn = listeners <= own_listeners, false
 if ticket ~= '' then
   if not has_turn(ticket) then return 'stale' end
-  keeps_turn = is_alone and ARGV[8] ~= '0' and not first_in_line()
-  if keeps_turn then hold(kept_by_node_of(ticket), ARGV[8]) else end_turn() end
+  keeps_turn = is_alone and keep_ms > 0 and not first_in_line()
+  if keeps_turn then hold(ticket, keep_ms) else end_turn() end
 end
 local last = head()
 if last[1] ~= after[1] or last[2] ~= after[2] then return 'stale' end

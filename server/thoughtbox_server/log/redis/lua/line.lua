@@ -7,19 +7,13 @@ local ABANDONED_MS = 60000
 -- A turn means nothing after a restart or a failover, so it is not worth an fsync.
 redis.set_repl(redis.REPL_NONE)
 
--- A ticket is its node's channel and a number. This is the one under which that node keeps a turn.
-local function kept_by_node_of(ticket)
-  return ticket:match('%S+') .. ' kept'
+-- A ticket is its node's channel and a number.
+local function channel_of(ticket)
+  return ticket:match('%S+')
 end
 
 local function hold(ticket, lease_ms)
   return redis.call('SET', writer, ticket, 'PX', ABANDONED_MS + lease_ms)
-end
-
--- A writer whose lease has run out has the turn until another takes it.
-local function is_free_for(ticket)
-  local holder = redis.call('GET', writer)
-  return not holder or holder == kept_by_node_of(ticket) or redis.call('PTTL', writer) <= ABANDONED_MS
 end
 
 local function leave_line(ticket)
@@ -37,7 +31,7 @@ end
 
 local function call_next()
   local successor = first_in_line()
-  if successor then redis.pcall('PUBLISH', successor:match('%S+'), successor) end
+  if successor then redis.pcall('PUBLISH', channel_of(successor), successor) end
 end
 
 local function has_turn(ticket)

@@ -4,8 +4,16 @@
 -- include line.lua
 
 local ticket, lease_ms = ARGV[1], ARGV[2]
+local holder = redis.call('GET', writer)
+-- A node has one turn at a log at a time. If it asks for another, it has no more use for the last.
+if holder and channel_of(holder) == channel_of(ticket) then
+  end_turn()
+  holder = false
+end
+-- A writer whose lease has run out has the turn until another takes it.
+local is_free = not holder or redis.call('PTTL', writer) <= ABANDONED_MS
 local first = first_in_line()
-if (not first or first == ticket) and is_free_for(ticket) then
+if is_free and (not first or first == ticket) then
   hold(ticket, lease_ms)
   if first then leave_line(ticket) end
   return look(4)
