@@ -15,7 +15,7 @@ from thoughtbox_server.live.turns import Turns
 from thoughtbox_server.log.ports import Append, Logs, Turn
 
 # Few enough that the store works on one round while the node decides the next.
-MAX_LOGS_PER_ROUND = 8
+MAX_LOGS_PER_ROUND = 12
 
 
 class Participant(Protocol):
