@@ -13,6 +13,8 @@ GENESIS_HASH = "0" * 64
 
 # With the names in order, and for integers below 2**53, this gives exactly RFC 8785.
 _json = json.JSONEncoder(ensure_ascii=False).encode
+# A copy is quicker than a new one, for which OpenSSL looks the algorithm up.
+_SHA256 = hashlib.sha256()
 
 
 def compute_hash(
@@ -29,7 +31,9 @@ def compute_hash(
         f'"thought":{_json(thought)},"thoughtNumber":{thought_number}}}'
     )
     # A record damaged into holding a lone surrogate should fail verification, not crash it.
-    return hashlib.sha256(content.encode(errors="surrogatepass")).hexdigest()
+    digest = _SHA256.copy()
+    digest.update(content.encode("utf-8", "surrogatepass"))
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True, slots=True)

@@ -85,7 +85,9 @@ def may_assert(text: str) -> bool:
 
 
 def may_hold_turnstile(text: str) -> bool:
-    return "⊢" in text or "⊨" in text or _ASCII_TURNSTILE.search(text) is not None
+    return (
+        "⊢" in text or "⊨" in text or (("|-" in text or "|=" in text) and bool(_ASCII_TURNSTILE.search(text)))
+    )
 
 
 def _spoken_lines(text: str) -> Iterator[tuple[int, int, str | None]]:

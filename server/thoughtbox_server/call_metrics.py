@@ -6,7 +6,7 @@ and that shows in the cost of a write.
 
 import bisect
 import itertools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 
 from prometheus_client import REGISTRY, Metric
@@ -16,17 +16,25 @@ from prometheus_client.registry import Collector
 BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 5.0, 30.0)
 
 
+class _Calls:
+    """Those of one operation."""
+
+    def __init__(self) -> None:
+        self.by_outcome: defaultdict[str, int] = defaultdict(int)
+        self.by_bucket = [0] * (len(BUCKETS_S) + 1)
+        self.total_s = 0.0
+
+
 class Tally(Collector):
     def __init__(self) -> None:
         self.commits = self.events = 0
-        self._calls: Counter[tuple[str, str]] = Counter()
-        self._by_bucket: defaultdict[str, list[int]] = defaultdict(lambda: [0] * (len(BUCKETS_S) + 1))
-        self._total_s: defaultdict[str, float] = defaultdict(float)
+        self._calls: defaultdict[str, _Calls] = defaultdict(_Calls)
 
     def count_call(self, operation: str, outcome: str, duration_s: float) -> None:
-        self._calls[operation, outcome] += 1
-        self._by_bucket[operation][bisect.bisect_left(BUCKETS_S, duration_s)] += 1
-        self._total_s[operation] += duration_s
+        calls = self._calls[operation]
+        calls.by_outcome[outcome] += 1
+        calls.by_bucket[bisect.bisect_left(BUCKETS_S, duration_s)] += 1
+        calls.total_s += duration_s
 
     def collect(self) -> Iterator[Metric]:
         yield CounterMetricFamily("thoughtbox_commits", "Appends made by this node", self.commits)
@@ -34,17 +42,18 @@ class Tally(Collector):
         calls = CounterMetricFamily(
             "thoughtbox_operations", "Calls, by `ok` or error code", labels=["operation", "outcome"]
         )
-        for labels, count in self._calls.items():
-            calls.add_metric(labels, count)
+        for operation, each in self._calls.items():
+            for outcome, count in each.by_outcome.items():
+                calls.add_metric([operation, outcome], count)
         yield calls
         latency = HistogramMetricFamily(
             "thoughtbox_operation_seconds",
             "From reading a request to queueing its reply",
             labels=["operation"],
         )
-        for operation, counts in self._by_bucket.items():
-            buckets = zip([*map(str, BUCKETS_S), "+Inf"], itertools.accumulate(counts), strict=True)
-            latency.add_metric([operation], list(buckets), self._total_s[operation])
+        for operation, each in self._calls.items():
+            buckets = zip([*map(str, BUCKETS_S), "+Inf"], itertools.accumulate(each.by_bucket), strict=True)
+            latency.add_metric([operation], list(buckets), each.total_s)
         yield latency
 
 

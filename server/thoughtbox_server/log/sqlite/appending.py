@@ -7,10 +7,10 @@ it back. So the checks, the inserts and the commit are all one INSERT, into a vi
 import itertools
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from thoughtbox_protocol.limits import KIB
-from thoughtbox_server.log.ports import Append, StaleHead
+from thoughtbox_server.log.ports import Append, Receipt, StaleHead
 from thoughtbox_server.log.sqlite.schema import sweep_of
 from thoughtbox_server.log.sqlite.statements import MAX_ROWS_PER_STATEMENT, Row, all_or_nothing, execute_for
 
@@ -21,8 +21,8 @@ _STALE = "stale head"
 _APPEND = "INSERT INTO appends {rows}"
 _COLUMNS = ("log_id", "head", "seq", "mark", "body", "key", "now", "fingerprint", "result")
 _BODY, _RESULT = _COLUMNS.index("body"), _COLUMNS.index("result")
-# Not NULL: sqlite3 looks for an adapter for each None, which costs more than storing the row.
-_NO_HEAD, _NO_ENTRY, _NO_RECEIPT = "", (0, "", ""), ("", 0, "", "")
+# No value is None or bytes: sqlite3 would look for an adapter for each, which costs more than storing the row.
+_NO_HEAD, _NO_ENTRY, _NO_RECEIPT = "", (0, "", b""), ("", 0, "", "")
 
 _CHECK_HEAD = f"""
 SELECT RAISE(ABORT, '{_STALE}') WHERE new.head != '' AND new.head != ifnull(
@@ -96,11 +96,16 @@ def _rows_of(appends: Sequence[Append]) -> list[Row]:
     now = time.time()
     for each in appends:
         head = f"{each.after.seq} {each.after.mark}"
-        receipts: list[Row] = [(key, now, *one) for key, one in each.receipts.items()]
-        for entry, receipt in itertools.zip_longest(each.entries, receipts or [_NO_RECEIPT]):
-            rows.append((each.log_id, head, *(entry or _NO_ENTRY), *(receipt or _NO_RECEIPT)))
+        receipts = _receipt_columns(each.receipts, now) if each.receipts else [_NO_RECEIPT]
+        for entry, receipt in itertools.zip_longest(each.entries, receipts):
+            seq, mark, body = entry or _NO_ENTRY
+            rows.append((each.log_id, head, seq, mark, bytearray(body), *(receipt or _NO_RECEIPT)))
             head = _NO_HEAD
     return rows
+
+
+def _receipt_columns(receipts: Mapping[str, Receipt], now: float) -> list[Row]:
+    return [(key, now, bytearray(each.fingerprint), bytearray(each.result)) for key, each in receipts.items()]
 
 
 def _size_of(rows: list[Row]) -> int:
