@@ -85,9 +85,7 @@ def may_assert(text: str) -> bool:
 
 
 def may_hold_turnstile(text: str) -> bool:
-    return (
-        "⊢" in text or "⊨" in text or (("|-" in text or "|=" in text) and bool(_ASCII_TURNSTILE.search(text)))
-    )
+    return "⊢" in text or "⊨" in text or _ASCII_TURNSTILE.search(text) is not None
 
 
 def _spoken_lines(text: str) -> Iterator[tuple[int, int, str | None]]:

@@ -137,25 +137,27 @@ class Stream(Subject):
         return link
 
     async def writer(self, _number=0):
-        inbox = next(_names)
-        link = self.nats.stack.enter_context(closing(await self.nats.connect(inbox)))
-        message = _publication(f"{self.name} {inbox}", self.payload)
+        link, subjects = await self._link_with_inbox()
+        message = _publication(subjects, self.payload)
         return Writer(link, lambda: message, acknowledgement=b'"seq"')
 
     async def keyed_writer(self, _number=0):
-        inbox = next(_names)
-        link = self.nats.stack.enter_context(closing(await self.nats.connect(inbox)))
-        subjects = f"{self.name} {inbox}".encode()
+        link, subjects = await self._link_with_inbox()
 
         def compose():
             head = b"NATS/1.0\r\nNats-Msg-Id: %b\r\n\r\n" % new_key()
             sizes = len(head), len(head) + len(self.payload)
-            return b"HPUB %b %d %d\r\n%b%b\r\n" % (subjects, *sizes, head, self.payload)
+            return b"HPUB %b %d %d\r\n%b%b\r\n" % (subjects.encode(), *sizes, head, self.payload)
 
         return Writer(link, compose, acknowledgement=b'"seq"')
 
     async def stored(self):
         return (await self.nats.ask(f"STREAM.INFO.{self.name}", {}))["state"]["messages"]
+
+    async def _link_with_inbox(self):
+        """A link, and the subjects that publish to this stream and have the acknowledgement sent back."""
+        inbox = next(_names)
+        return self.nats.stack.enter_context(closing(await self.nats.connect(inbox))), f"{self.name} {inbox}"
 
 
 def _publication(subjects, payload):

@@ -45,7 +45,7 @@ def emit_checked(state: State, call: Call, event: Said, revises: str | None = No
     text = event.data.thought if isinstance(event, events.ThoughtAdded) else event.data.content
     if not (revises or may_assert(text)):
         yield event
-        return {"claims": [], "conflicts": []}
+        return Findings(claims=[], conflicts=[])
     book, actor = state.claims.ledger, call.actor
     source = source_of(
         event.data, state.members.handle_of(actor.agent_id), actor.on_behalf_of, state.position.seq + 1

@@ -52,8 +52,7 @@ class LiveLog:
     def enqueue(self, job: Job[Any]) -> None:
         self._queue.append(job)
         self.last_used = time.monotonic()
-        if not self.worker:
-            self._start_work()
+        self._start_work()
 
     def inspect(self, view: Callable[[State], T]) -> asyncio.Future[T]:
         """Read the state in its turn, for the server's own purposes: this checks nobody's access."""

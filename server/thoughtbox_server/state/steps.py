@@ -126,8 +126,7 @@ class ByNumber(Mapping[int, Step]):
 
     @property
     def highest(self) -> int:
-        rows = self._in_order() if self._strays else self._rows
-        return self._steps.numbers[rows[-1]] if rows else 0
+        return self._steps.numbers[self._in_order()[-1]] if self._rows else 0
 
     def append(self, row: int) -> None:
         if self._steps.numbers[row] < self.highest:

@@ -60,11 +60,9 @@ class Feed:
 
     def restart_at(self, head: Position) -> None:
         """Forget what was published. Readers elsewhere than `head` check their place against the store."""
-        if self._recent:
-            self._keep_at_most(0)
+        self._keep_at_most(0)
         self.head = self._before_recent = head
-        if self.readers:
-            self._wake_readers()
+        self._wake_readers()
 
     def update_presence(self, online: Mapping[str, bool]) -> None:
         # A member that has just joined was announced as online by its event.

@@ -89,16 +89,12 @@ class Database:
         """The replies, in one trip. That of a call which Redis refused is an Unavailable."""
         digest = digest_of(script)
         replies = await self._send([("EVALSHA", digest, len(keys), *keys, *rest) for keys, rest in calls])
-        if refused := [place for place, reply in enumerate(replies) if isinstance(reply, RedisError)]:
-            if unknown := [place for place in refused if isinstance(replies[place], NoScriptError)]:
-                source, again = source_of(script), [calls[place] for place in unknown]
-                retried = await self._send(
-                    [("EVAL", source, len(keys), *keys, *rest) for keys, rest in again]
-                )
-                for place, reply in zip(unknown, retried, strict=True):
-                    replies[place] = reply
-            return [self._failure(each) if isinstance(each, RedisError) else each for each in replies]
-        return replies
+        if unknown := [place for place, reply in enumerate(replies) if isinstance(reply, NoScriptError)]:
+            source, again = source_of(script), [calls[place] for place in unknown]
+            retried = await self._send([("EVAL", source, len(keys), *keys, *rest) for keys, rest in again])
+            for place, reply in zip(unknown, retried, strict=True):
+                replies[place] = reply
+        return [self._failure(each) if isinstance(each, RedisError) else each for each in replies]
 
     def new_connection(self) -> Connection:
         connection: Connection = self.client.connection_pool.make_connection()  # type: ignore[no-untyped-call]

@@ -44,11 +44,11 @@ class Pipe(asyncio.Protocol):
         self._unanswered: deque[tuple[asyncio.Future[list[Any]], int]] = deque()
         self._replies: list[Any] = []
         self._silent_since = time.monotonic()
-        self._fault: asyncio.Future[Exception] = self._loop.create_future()
+        self._ended: asyncio.Future[None] = self._loop.create_future()
 
     @property
     def is_open(self) -> bool:
-        return not self._fault.done()
+        return not self._ended.done()
 
     def send(self, commands: Sequence[Command]) -> asyncio.Future[list[Any]]:
         """The replies to one or more commands. That of a command which Redis refused is a ResponseError."""
@@ -117,7 +117,7 @@ class Pipe(asyncio.Protocol):
         # Callers expect only these kinds.
         if not isinstance(fault, RedisError | OSError):
             fault = ConnectionError(f"the connection failed with {type(fault).__name__}")
-        self._fault.set_result(fault)
+        self._ended.set_result(None)
         while self._unanswered:
             settle(self._unanswered.popleft()[0], None, fault)
 
@@ -125,7 +125,7 @@ class Pipe(asyncio.Protocol):
         # Two checks in a row, since after a stall of this node's own the replies have yet to be read.
         was_late = False
         while self.is_open:
-            await asyncio.wait([self._fault], timeout=CHECK_INTERVAL_S)
+            await asyncio.wait([self._ended], timeout=CHECK_INTERVAL_S)
             silence_s = time.monotonic() - self._silent_since if self._unanswered else 0
             is_late = silence_s > self._patience_s - 2 * CHECK_INTERVAL_S
             if was_late and is_late:

@@ -12,7 +12,13 @@ from collections.abc import Mapping, Sequence
 from thoughtbox_protocol.limits import KIB
 from thoughtbox_server.log.ports import Append, Receipt, StaleHead
 from thoughtbox_server.log.sqlite.schema import sweep_of
-from thoughtbox_server.log.sqlite.statements import MAX_ROWS_PER_STATEMENT, Row, all_or_nothing, execute_for
+from thoughtbox_server.log.sqlite.statements import (
+    MAX_ROWS_PER_STATEMENT,
+    Row,
+    execute_for,
+    savepoint,
+    transaction,
+)
 
 # Each number of rows is a statement of its own, which sqlite3 keeps for reuse along with its last values.
 MAX_BYTES_PER_STATEMENT = 128 * KIB
@@ -71,7 +77,7 @@ def append_each(db: sqlite3.Connection, appends: Sequence[Append]) -> list[Excep
     """Store each that follows its log's head, and refuse the rest."""
     if _store(db, appends):
         return [None] * len(appends)
-    with all_or_nothing(db):
+    with transaction(db):
         return [None if _store(db, [each]) else StaleHead(each.log_id) for each in appends]
 
 
@@ -82,7 +88,7 @@ def _store(db: sqlite3.Connection, appends: Sequence[Append]) -> bool:
         if len(rows) <= MAX_ROWS_PER_STATEMENT and _size_of(rows) <= MAX_BYTES_PER_STATEMENT:
             execute_for(db, _APPEND, rows)
         else:
-            with all_or_nothing(db):
+            with transaction(db), savepoint(db):
                 _store_in_halves(db, rows)
     except sqlite3.IntegrityError as error:
         if str(error) != _STALE:

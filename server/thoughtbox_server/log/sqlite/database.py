@@ -17,7 +17,7 @@ from thoughtbox_server.log.futures import settle
 from thoughtbox_server.log.ports import StoreError
 from thoughtbox_server.log.sqlite import schema
 from thoughtbox_server.log.sqlite.lane import Lane
-from thoughtbox_server.log.sqlite.statements import all_or_nothing
+from thoughtbox_server.log.sqlite.statements import transaction
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -128,24 +128,21 @@ class Database:
         self._commit_waiting()
 
     def _commit(self, work: Work[T]) -> T:
-        with all_or_nothing(self._writer):
+        with transaction(self._writer):
             return work(self._writer)
 
 
 def _carry_out(db: sqlite3.Connection, group: list[_Write]) -> list[Any]:
-    runs: list[tuple[JointWork[Any, Any], list[Any]]] = []
-    for write in group:
-        if not runs or runs[-1][0] is not write.work:
-            runs.append((write.work, []))
-        runs[-1][1].extend(write.items)
-    if len(runs) == 1:
-        return runs[0][0](db, runs[0][1])
-    with all_or_nothing(db):
+    runs = [
+        (work, [item for write in writes for item in write.items])
+        for work, writes in itertools.groupby(group, lambda write: write.work)
+    ]
+    with transaction(db) if len(runs) > 1 else nullcontext():
         return [result for work, items in runs for result in work(db, items)]
 
 
 def _each_in_turn(db: sqlite3.Connection, works: list[Work[T]]) -> list[T]:
-    with nullcontext() if db.in_transaction else all_or_nothing(db):
+    with transaction(db):
         return [work(db) for work in works]
 
 

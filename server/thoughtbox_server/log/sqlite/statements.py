@@ -1,4 +1,4 @@
-"""Statements over many rows at once."""
+"""Statements over many rows at once, and the transactions around them."""
 
 import functools
 import itertools
@@ -28,18 +28,23 @@ def _with_table(statement: str, rows: int, columns: int) -> str:
 
 
 @contextmanager
-def all_or_nothing(db: sqlite3.Connection) -> Iterator[None]:
-    """A transaction, or a part of the one that is open."""
-    if not db.in_transaction:
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """A new one, unless one is open."""
+    if db.in_transaction:
+        yield
+    else:
         with db:
             db.execute("BEGIN IMMEDIATE")
             yield
-        return
+
+
+@contextmanager
+def savepoint(db: sqlite3.Connection) -> Iterator[None]:
+    """A part of a transaction, which an IntegrityError undoes alone. Any other error goes on to undo the whole."""
     db.execute("SAVEPOINT part")
     try:
         yield
     except sqlite3.IntegrityError:
-        # Any other error goes on to undo the whole transaction.
         db.execute("ROLLBACK TO part")
         db.execute("RELEASE part")
         raise

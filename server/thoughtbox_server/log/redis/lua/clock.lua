@@ -1,5 +1,8 @@
+-- Read once in a script, and not at all in one that has no use for it.
+local time
+
 local function now_us()
-  local time = redis.call('TIME')
+  time = time or redis.call('TIME')
   return time[1] * 1000000 + time[2]
 end
 

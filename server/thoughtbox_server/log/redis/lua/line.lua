@@ -13,7 +13,7 @@ local function channel_of(ticket)
 end
 
 local function hold(ticket, lease_ms)
-  return redis.call('SET', writer, ticket, 'PX', ABANDONED_MS + lease_ms)
+  redis.call('SET', writer, ticket, 'PX', ABANDONED_MS + lease_ms)
 end
 
 local function leave_line(ticket)
