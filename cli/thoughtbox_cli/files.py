@@ -36,9 +36,18 @@ def label(path: str) -> str:
     return "(standard input)" if path == STANDARD_INPUT else path
 
 
-def read_text(path: str) -> str:
-    """The text, with each line ended by "\\n" and under the number that an editor gives it."""
-    text = _decode(_read_bytes(path), label(path))
+def read_text(path: str, *, keep_damaged_json: bool = False) -> str:
+    """The text, with each line ended by "\\n" and under the number that an editor gives it.
+
+    With `keep_damaged_json`, bad bytes in JSON become surrogates, so that the caller can skip just their lines.
+    """
+    data = _read_bytes(path)
+    try:
+        text = _decode(data, label(path))
+    except Failure:
+        if not (keep_damaged_json and data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b'{"')):
+            raise
+        text = data.decode(errors="surrogateescape")
     # Files that were joined end to end keep their marks, and DOS ends a file with Ctrl+Z.
     return _LEADING_MARKS.sub("", _LINE_END.sub("\n", text)).removesuffix("\x1a")
 

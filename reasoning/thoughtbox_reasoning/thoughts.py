@@ -68,4 +68,7 @@ def as_thought(record: object) -> Thought:
             "A thought needs `thought` (a string) and `thought_number` or `thoughtNumber` (an integer); "
             f"this {type(record).__name__} lacks one of them."
         )
+    if isinstance(record, Mapping) and found.get("is_revision") is False:
+        # As on the server. Models fill in every argument, whether or not they mean it.
+        found.pop("revises_thought", None)
     return Thought(**found)

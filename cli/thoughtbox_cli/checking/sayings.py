@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from thoughtbox_cli.checking.transcript import Passage, read_passages
+from thoughtbox_cli.checking.transcript import Passage, SkippedLine, read_passages
 from thoughtbox_reasoning.claims import Statement, read_stretch
 from thoughtbox_reasoning.markers import Stretch, find_stretches
 
@@ -36,8 +36,9 @@ class Saying:
         return f"{self.file}:{self.line}"
 
 
-def read_sayings(file: str, text: str, *, unmarked: bool) -> list[Saying]:
-    return [each for passage in read_passages(file, text) for each in _sayings_in(file, passage, unmarked)]
+def read_sayings(file: str, text: str, *, unmarked: bool) -> tuple[list[Saying], list[SkippedLine]]:
+    passages, skipped = read_passages(file, text)
+    return [each for passage in passages for each in _sayings_in(file, passage, unmarked)], skipped
 
 
 def _sayings_in(file: str, passage: Passage, unmarked: bool) -> Iterator[Saying]:

@@ -15,10 +15,7 @@ _UNMARKED_CAVEAT = "A sentence read out of its context may not be a claim: treat
 
 
 def run(arguments: argparse.Namespace) -> int:
-    by_file = {
-        label(path): read_sayings(label(path), read_text(path), unmarked=arguments.unmarked)
-        for path in _each_once(arguments.files)
-    }
+    by_file, skipped = _read(arguments.files, unmarked=arguments.unmarked)
     sayings = [saying for each in by_file.values() for saying in each]
     comparison = Comparison(sayings)
     if sayings and (arguments.semantic or arguments.model):
@@ -31,12 +28,26 @@ def run(arguments: argparse.Namespace) -> int:
     for file in (file for file, found in by_file.items() if not found):
         tell(f"{file} holds no claim, so nothing in it was checked.{advice}")
     if arguments.json:
-        print_json(_as_json(by_file, clashes, set_aside))
+        print_json(_as_json(by_file, clashes, set_aside) | {"skipped": skipped})
     elif sayings:
         _show(by_file, clashes, set_aside)
-    if not sayings:
-        return exit_codes.NOTHING_TO_CHECK
-    return exit_codes.FOUND if clashes else exit_codes.OK
+    if clashes or skipped:
+        return exit_codes.FOUND
+    return exit_codes.OK if sayings else exit_codes.NOTHING_TO_CHECK
+
+
+def _read(paths: list[str], *, unmarked: bool) -> tuple[dict[str, list[Saying]], list[dict[str, object]]]:
+    by_file: dict[str, list[Saying]] = {}
+    skipped: list[dict[str, object]] = []
+    for path in _each_once(paths):
+        file = label(path)
+        by_file[file], bad_lines = read_sayings(
+            file, read_text(path, keep_damaged_json=True), unmarked=unmarked
+        )
+        for line, why in bad_lines:
+            tell(f"{file}:{line} {why}. That line was skipped.")
+            skipped.append({"file": file, "line": line, "why": why})
+    return by_file, skipped
 
 
 def _each_once(paths: list[str]) -> list[str]:
@@ -83,7 +94,9 @@ def _line(saying: Saying) -> str:
     return f"{inline(saying.place, 'cyan')}: {inline(text)}{inline(note, 'dim')}"
 
 
-def _as_json(by_file: dict[str, list[Saying]], clashes: list[Clash], set_aside: list[SetAside]) -> object:
+def _as_json(
+    by_file: dict[str, list[Saying]], clashes: list[Clash], set_aside: list[SetAside]
+) -> dict[str, object]:
     return {
         "files": [{"file": file, "claimCount": len(sayings)} for file, sayings in by_file.items()],
         "conflicts": [

@@ -124,6 +124,128 @@ def test_what_an_agent_was_shown_or_has_revised_is_not_its_claim(check):
     )
 
 
+SHOWN = "CLAIM: the example is shown"
+
+
+def codex(kind, **payload):
+    return {"type": kind, "payload": payload}
+
+
+def claude(*content):
+    return {"type": "assistant", "message": {"role": "assistant", "content": list(content)}}
+
+
+def gateway(operation, **args):
+    return {"operation": operation, "args": args}
+
+
+GEMINI_TURN = {
+    "id": "m2",
+    "type": "gemini",
+    "content": COLD,
+    "toolCalls": [{"name": "read_file", "args": {}, "result": [{"text": SHOWN}], "resultDisplay": SHOWN}],
+}
+HOSTS = {
+    "claude": json_lines(
+        {"type": "attachment", "attachment": {"type": "hook_additional_context", "content": [SHOWN]}},
+        {"type": "a-kind-from-next-year", "content": SHOWN},
+        {"type": "user", "isCompactSummary": True, "message": {"role": "user", "content": SHOWN}},
+        claude({"type": "tool_use", "name": "Write", "input": {"content": SHOWN}}),
+        claude({"type": "tool_use", "input": gateway("check_claim", text=SHOWN, claim=SHOWN)}),
+        claude({"type": "tool_use", "input": gateway("post_message", content=COLD)}),
+    ),
+    "codex": json_lines(
+        codex("session_meta", base_instructions={"text": SHOWN}),
+        codex("turn_context", user_instructions=SHOWN),
+        codex("response_item", type="message", role="user", content=[{"text": SHOWN}]),
+        codex("event_msg", type="user_message", message=SHOWN),
+        codex("event_msg", type="exec_command_end", stdout=SHOWN),
+        codex("event_msg", type="mcp_tool_call_end", invocation={}, result={"Ok": {"text": SHOWN}}),
+        codex("event_msg", type="agent_message", message=COLD),
+        codex("response_item", type="message", role="assistant", content=[{"text": COLD}]),
+        codex("compacted", message=SHOWN),
+    ),
+    "codex exec": json_lines(
+        {"type": "item.completed", "item": {"type": "command_execution", "aggregated_output": SHOWN}},
+        {"type": "item.completed", "item": {"type": "agent_message", "text": COLD}},
+    ),
+    "gemini": json.dumps(
+        {"messages": [{"type": "user", "content": SHOWN}, {"type": "info", "content": SHOWN}, GEMINI_TURN]}
+    ),
+    "gemini lines": json_lines(
+        GEMINI_TURN, {"type": "gemini", "content": "Done."}, {"$set": {"messages": [GEMINI_TURN]}}
+    ),
+    "cursor": json_lines(
+        {"role": "user", "message": {"content": [{"type": "text", "text": SHOWN}]}},
+        {"role": "assistant", "message": {"content": [{"type": "text", "text": COLD}]}},
+    ),
+    "cursor stream": json_lines(
+        {"type": "tool_call", "tool_call": {"readToolCall": {"args": {}, "result": {"content": SHOWN}}}},
+        claude({"type": "text", "text": COLD}),
+    ),
+    "cursor text": f"user:\n{SHOWN}\n\nassistant:\n[Tool call] Write\n  contents: {SHOWN}\n\n{COLD}",
+}
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_only_what_the_agent_said_counts_and_counts_once(check, host):
+    found = json.loads(check({"log": HOSTS[host], "a": WARM}, "--json").stdout)
+    assert (found["files"][0]["claimCount"], len(found["conflicts"])) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "bad", [b'{"id": "a{"text": "b"}', b'{"text": [', b"\0" * 40, b'{"text": "\xe2\x80"}', b"[" * 5000]
+)
+def test_a_bad_line_is_named_and_the_rest_is_checked(check, bad):
+    files = {"log.jsonl": b"\n".join([b'{"text": "Hm."}', bad, f'{{"text": "{COLD}"}}'.encode()])}
+    done = check(files | {"a": WARM}, "--json")
+    assert places(done) == [["a:1", "log.jsonl:3"]]
+    assert [each["line"] for each in json.loads(done.stdout)["skipped"]] == [2]
+    alone = check(files)
+    assert (alone.returncode, "log.jsonl:2 " in alone.stderr) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "stands"),
+    [
+        ({"thoughtNumber": 1}, {"revisesThought": 1, "isRevision": False}, True),
+        ({"thoughtNumber": 1}, {"revisesThought": 1, "branchId": "main"}, False),
+        ({"thoughtNumber": 1}, {"revisesThought": 1, "thoughtNumber": 1}, False),
+        ({}, {"revisesThought": 1}, False),
+    ],
+)
+async def test_revisions_count_as_on_the_server(check, team, first, second, stands):
+    calls = [{"thought": COLD, **first}, {"thought": "CLAIM: the disk is full", **second}]
+    for call in calls:
+        await team.a.call("thought", **call)
+    assert bool((await team.b.call("thought", thought=WARM)).get("conflicts")) == stands
+    log = json_lines(*(claude({"type": "tool_use", "input": gateway("thought", **call)}) for call in calls))
+    assert bool(places(check({"log": log, "a": WARM}, "--json"))) == stands
+
+
+async def test_a_thought_has_the_number_that_the_server_gave_it(check, team):
+    await team.b.call("thought", thought="Looking.")
+    records = []
+    for call in ({"thought": COLD}, {"thought": "CLAIM: x"}, {"thought": "CLAIM: y", "revisesThought": 2}):
+        reply, call_id = await team.a.call("thought", **call), f"call{len(records)}"
+        result = {"type": "tool_result", "tool_use_id": call_id, "content": json.dumps(reply)}
+        records += [
+            claude({"type": "tool_use", "id": call_id, "input": gateway("thought", **call)}),
+            {"type": "user", "message": {"role": "user", "content": [result]}},
+        ]
+    assert places(check({"log": json_lines(*records), "a": f"{WARM}\nCLAIM: ¬x"}, "--json")) == [
+        ["a:2", "log:3"]
+    ]
+
+
+def test_a_revision_by_another_agent_leaves_the_claim_standing(check):
+    log = json_lines(
+        {"agent": "Ada", "thoughtNumber": 1, "thought": COLD},
+        {"agent": "Bo", "thoughtNumber": 2, "revisesThought": 1, "thought": WARM},
+    )
+    assert places(check({"log": log}, "--json")) == [["log:1", "log:2"]]
+
+
 async def test_it_reads_what_tail_writes(check, cli, team):
     await team.a.call("thought", thought=WARM)
     await team.b.call("thought", thought=COLD)
@@ -171,7 +293,7 @@ def test_files_as_people_save_them(check, encoding):
         ({"a.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"}, [], "a.png is not a text file"),
         ({"a": "¬\n".encode() + b"\xe9\n"}, [], "a:2 is not UTF-8"),
         ({"a": WARM.encode("utf-16")[:-1]}, [], "a is not whole UTF-16"),
-        ({"a.jsonl": '{"text": "x"}\n{"text": "cut sh'}, [], "a.jsonl:2 is not valid JSON"),
+        ({"a.json": '{"text": "x",\n"more": "cut sh'}, [], "a.json:2 is not valid JSON"),
         ({"a.json": "[" * 5000}, [], "too deep"),
     ],
 )
