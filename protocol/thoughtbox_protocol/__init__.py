@@ -1,6 +1,6 @@
 """The wire protocol of Thoughtbox. The errors, events and records named here are public; the rest is not."""
 
-from thoughtbox_protocol.claims import Claim, Conflict, InvolvedClaim
+from thoughtbox_protocol.claims import Claim, Conflict, InvolvedClaim, RelatedClaim
 from thoughtbox_protocol.errors import (
     AlreadyClaimed,
     Forbidden,
@@ -45,6 +45,7 @@ from thoughtbox_protocol.events import (
     WorkspaceArchived,
     WorkspaceCreated,
 )
+from thoughtbox_protocol.operations.claims import FlaggedPair
 from thoughtbox_protocol.operations.sessions import AnalysisOptions, SessionFilters
 from thoughtbox_protocol.operations.team import Notice
 from thoughtbox_protocol.records import (
@@ -79,6 +80,7 @@ __all__ = [
     "ConsensusMarker",
     "CoordinatorChanged",
     "Event",
+    "FlaggedPair",
     "Forbidden",
     "HistoryChanged",
     "Internal",
@@ -106,6 +108,7 @@ __all__ = [
     "ProposalMerged",
     "ProposalReviewed",
     "RateLimited",
+    "RelatedClaim",
     "Review",
     "Session",
     "SessionFilters",

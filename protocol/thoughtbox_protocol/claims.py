@@ -1,5 +1,6 @@
 """Claims and conflicts, as results and events show them."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from thoughtbox_protocol.fields import Record
@@ -53,10 +54,25 @@ class ListedClaim(InvolvedClaim, kw_only=True):
     unchecked: bool = False
 
 
+class RelatedClaim(Record, kw_only=True):
+    """Another agent's live claim that is near one of yours. `by` is its handle, or that of a delegate's parent.
+
+    `near` is the id of your claim, or its text if it is not on record. A refutation's `text` is worded as a denial.
+    """
+
+    claim_id: str
+    kind: ClaimKind
+    text: str
+    reason: str | None = None
+    by: str
+    near: str
+
+
 class Conflict(Record, kw_only=True):
     """One disagreement. `claimA` is the earlier text, `claimB` the later; `claimCount` counts all involved.
 
-    A `semantic` one names the `model` that found it, and its `score`, from 0 to 1.
+    A `semantic` one names the `model` that found it, and its `score`, from 0 to 1. A `flagged` one has the id of
+    whoever it was `flaggedBy`, and their `reason`.
     """
 
     conflict_id: str
@@ -71,6 +87,8 @@ class Conflict(Record, kw_only=True):
     resolution: str | None = None
     score: float | None = None
     model: str | None = None
+    reason: str | None = None
+    flagged_by: str | None = None
 
 
 class OpenedConflict(Conflict, kw_only=True):
@@ -121,6 +139,7 @@ class Consequences(Result, kw_only=True):
 
 
 class Checked(Consequences, kw_only=True):
-    """The result of a write whose text was checked."""
+    """The result of a write whose text was checked. `related` is never stored, so a retry may show others."""
 
     claims: list[Claim]
+    related: Sequence[RelatedClaim] = ()

@@ -52,7 +52,8 @@ def _describe_one(kind: types.Type) -> str:
         case types.DateTimeType():
             return "a time such as 2026-01-01T10:00:00Z"
         case types.ListType():
-            count = f" of {kind.min_length}" if kind.min_length else ""
+            at_least = "" if kind.min_length == kind.max_length else "at least "
+            count = f" of {at_least}{kind.min_length}" if kind.min_length else ""
             return f"a list{count}, each {describe(kind.item_type)}"
         case types.StructType():
             fields = (f"{field.encode_name}: {describe(field.type)}" for field in kind.fields)

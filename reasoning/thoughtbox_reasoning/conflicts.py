@@ -39,3 +39,5 @@ class Conflict:
     resolution: str | None = None
     score: float | None = None
     model: str | None = None
+    reason: str | None = None
+    flagged_by: str | None = None

@@ -61,22 +61,26 @@ class Agent:
         facts = {name: value for name, value in found.items() if value and name not in _NOT_BRIEFED_ON}
         return (
             "You work in a team through the thoughtbox_hub and thoughtbox_gateway tools. Record findings as CLAIM: "
-            f"lines and assumptions as PREMISE: lines. This is where you stand. {_DATA}\n"
+            f"lines and assumptions as PREMISE: lines. If one of yours and a teammate's in the result's related "
+            f"cannot both be true, call flag_conflict. This is where you stand. {_DATA}\n"
             + json.dumps(facts, ensure_ascii=False, separators=(",", ":"))
         )
 
-    def new_certain_conflicts(self) -> str:
+    def new_blocking_conflicts(self) -> str:
         """Each is raised once, so that an agent that cannot settle it can still stop."""
         raised = self.seat.read(RAISED, [])
         conflicts = self._call("catch_up", workspaceId=self._identity["home"])["conflicts"]
-        new = [each for each in conflicts if each["status"] == "certain" and each["id"] not in raised]
+        blocking = (
+            each for each in conflicts if each["status"] == "certain" or each.get("type") == "flagged"
+        )
+        new = [each for each in blocking if each["id"] not in raised]
         if not new:
             return ""
         self.seat.write(RAISED, [*raised, *(each["id"] for each in new)][-MAX_RAISED_REMEMBERED:])
         return "\n".join(
             [
                 f"Before you stop: a claim of yours is in an open conflict in Thoughtbox. {_DATA}",
-                *(f"- Conflict {each['id']}: {json.dumps(each['text'], ensure_ascii=False)}" for each in new),
+                *map(_conflict_line, new),
                 "Answer with evidence, concede with resolve_conflict, or tell your user that it stands.",
             ]
         )
@@ -90,6 +94,13 @@ class Agent:
             if failure.code == "unauthenticated" and self._identity.get("isCopy"):
                 self.seat.erase(IDENTITY)
             raise
+
+
+def _conflict_line(conflict: Fields) -> str:
+    ids = "".join(
+        f" {whose.capitalize()}: {conflict[whose]}." for whose in ("yours", "theirs") if whose in conflict
+    )
+    return f"- Conflict {conflict['id']}: {json.dumps(conflict['text'], ensure_ascii=False)}{ids}"
 
 
 def _seat_from_environment() -> Seat:

@@ -85,7 +85,7 @@ def _before_our_tool(agent: Agent, event: Fields) -> Fields | None:
 
 
 def _on_stop(agent: Agent, event: Fields) -> Fields | None:
-    if event.get("status") == "aborted" or not (conflicts := agent.new_certain_conflicts()):
+    if event.get("status") == "aborted" or not (conflicts := agent.new_blocking_conflicts()):
         return None
     reason = f"{conflicts}\n{agent.notices()}".rstrip()
     if event["hook_event_name"] == "stop":

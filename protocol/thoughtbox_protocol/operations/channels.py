@@ -25,6 +25,7 @@ class PostMessage(Write[Posted]):
     problem_id: Id | None = None
     ref: MessageRef | None = None
     scope: Name | None = None
+    related: bool = True
 
 
 @operation("post_system_message", "hub", Access.MEMBER)
@@ -36,6 +37,7 @@ class PostSystemMessage(Write[Posted]):
     problem_id: Id | None = None
     ref: MessageRef | None = None
     scope: Name | None = None
+    related: bool = True
 
 
 class MessagePage(Page, kw_only=True):

@@ -1,7 +1,20 @@
 """Looking into claims and conflicts, and settling them."""
 
-from thoughtbox_protocol.claims import ClaimState, Conflict, ConflictState, Consequences, ListedClaim
-from thoughtbox_protocol.fields import Count, Id, Name, Text, Title
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+
+from thoughtbox_protocol.claims import (
+    ClaimState,
+    Conflict,
+    ConflictState,
+    Consequences,
+    ListedClaim,
+    RelatedClaim,
+)
+from thoughtbox_protocol.fields import Count, Id, Name, Positive, Record, Text, Title
+from thoughtbox_protocol.limits import MAX_LIST_ITEMS
 from thoughtbox_protocol.operation import Access, Listing, Operation, Page, Result, Write, operation
 
 
@@ -39,16 +52,64 @@ class Rehearsal(Result, kw_only=True):
 
     conflicts: list[Conflict]
     unchecked: bool = False
+    related: Sequence[RelatedClaim] = ()
+    hint: str | None = None
 
 
 @operation("check_claim", "hub", Access.MEMBER)
 class CheckClaim(Operation[Rehearsal]):
-    """See what a claim would conflict with. Nothing is written. `semantic` also asks the server's model."""
+    """See what a claim would conflict with, and what is near it. Nothing is written.
+
+    `semantic` also asks the server's model.
+    """
 
     workspace_id: Id
     claim: Text
     scope: Name | None = None
     semantic: bool = False
+    related: bool = True
+
+
+class RelatedPage(Page, kw_only=True):
+    related: list[RelatedClaim]
+
+
+@operation("list_related", "hub", Access.MEMBER)
+class ListRelated(Listing[RelatedPage]):
+    """List the other agents' claims that are nearest to those of the thought or message `seq`.
+
+    A page ends between two of its claims: `limit` counts those, and the cursor is the id of the next.
+    """
+
+    workspace_id: Id
+    seq: Positive
+
+
+class FlaggedPair(Record):
+    """Two live claims that cannot both be true, and why not."""
+
+    claim_id: Id
+    against: Id
+    reason: Title
+
+
+class Flagged(Result, kw_only=True):
+    """One conflict for each pair. A pair that had one already gets that, which may be a dismissed one."""
+
+    conflicts: list[Conflict]
+    hint: str | None = None
+
+
+@operation("flag_conflict", "hub", Access.MEMBER)
+class FlagConflict(Write[Flagged]):
+    """Say that two live claims cannot both be true. Both authors are alerted.
+
+    Until it is settled, the conflict holds up a merge of either claim's branch. Either party may dismiss it,
+    and then only a person can flag that pair again.
+    """
+
+    workspace_id: Id
+    pairs: Annotated[list[FlaggedPair], Meta(min_length=1, max_length=MAX_LIST_ITEMS)]
 
 
 @operation("affected", "hub", Access.MEMBER)

@@ -54,6 +54,7 @@ class MergeProposal(Write[Merged]):
     proposal_id: Id
     merge_message: Text | None = None
     override: Title | None = None
+    related: bool = True
 
 
 class ProposalPage(Page, kw_only=True):

@@ -41,13 +41,19 @@ class Wait(Operation[Notices]):
 
 
 class Item(Record, kw_only=True):
-    """Something to know about, cut short. `id` is what other operations take for it."""
+    """Something to know about, cut short. `id` is what other operations take for it.
+
+    A conflict has its `type`, and the ids of a claim that is `yours` and of one that is `theirs`.
+    """
 
     id: str
     text: str
     by: str | None = None
     status: str | None = None
     branch_id: str | None = None
+    type: str | None = None
+    yours: str | None = None
+    theirs: str | None = None
 
 
 class Briefing(Result, kw_only=True):

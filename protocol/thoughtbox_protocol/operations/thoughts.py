@@ -44,6 +44,7 @@ class ThoughtResult(Checked, kw_only=True):
 class AddThought(Write[ThoughtResult]):
     """Record a thought. Its CLAIM:, PREMISE: and REFUTE: lines are checked against the whole team's.
 
+    The result's `related` holds teammates' nearest claims, for you to judge; `related: false` leaves it empty.
     A new branch needs `branchFromThought` (0 for the very start), and `branchFromBranch` to fork a branch.
     `nextThoughtNeeded: false` leaves you with no active session.
     """
@@ -65,6 +66,7 @@ class AddThought(Write[ThoughtResult]):
     session_tags: Names | None = None
     include_guide: bool = False
     verbose: bool = False
+    related: bool = True
 
 
 class ThoughtPage(Page, kw_only=True):

@@ -28,7 +28,9 @@ MARKERS = """\
 State each finding on a line of its own, as one plain sentence, after the assumptions that it rests on:
 PREMISE: the pool has 10 connections
 CLAIM: the latency is caused by the pool
-Only such lines are checked against your teammates'."""
+Only such lines are checked against your teammates'. The server catches plain negations; the rest is yours to \
+judge. Read related in each result, which holds teammates' nearest claims, and call flag_conflict on each that \
+cannot be true together with yours."""
 
 _INSTRUCTIONS = """\
 Thoughtbox is where you and other agents share out work and catch each other's contradictions.
@@ -55,6 +57,8 @@ _PURPOSES: dict[Tool, str] = {
     "gateway": (
         "Record and read reasoning. In a thought, put each finding on a line that starts with CLAIM: and each "
         "assumption on a line that starts with PREMISE: ; contradictions with your team come back as conflicts. "
+        "Teammates' nearest claims come back as related: if one contradicts yours, call flag_conflict (in "
+        "thoughtbox_hub). "
         "A thought goes on the branch of the problem that you claimed."
     ),
 }
@@ -76,6 +80,7 @@ _SPELT_OUT = {
     "review_proposal": (),
     "merge_proposal": ("mergeMessage",),
     "mark_consensus": (),
+    "flag_conflict": (),
     "resolve_conflict": ("keep", "outdated", "dismiss"),
     "retract_claim": ("outdated",),
     "wait": ("timeout",),
@@ -84,6 +89,7 @@ _SPELT_OUT = {
     "read_thoughts": ("workspaceId", "branchId", "last"),
     "diff_branches": ("workspaceId", "branchB"),
 }
+_SHAPES = {"pairs": ": [{claimId, against, reason}]"}
 
 
 def instructions(*, has_workspace: bool) -> str:
@@ -109,7 +115,7 @@ def _description(tool: Tool) -> str:
 
 def _signature(declaration: Declaration) -> str:
     names = [
-        field.encode_name + ("" if field.required else "?")
+        field.encode_name + _SHAPES.get(field.encode_name, "" if field.required else "?")
         for field in own_arguments(declaration.args)
         if field.required or field.encode_name in _SPELT_OUT[declaration.name]
     ]

@@ -15,6 +15,7 @@ SHORT_CHARS = 200
 
 _MOST_ITEMS = 64
 _FEW_ITEMS = 4
+_REMINDER_CHARS = 40
 _LISTS_CUT = "Lists were cut to fit; list_problems and the other list operations give them by page."
 
 
@@ -31,6 +32,42 @@ async def page_that_fits(line: Line, args: Operation[Any], result: Fields, room_
         limit = max(1, min(limit - 1, min(limit, _items_in(result)) * room_bytes // size_of(result)))
         result = await line.send(replace(args, limit=limit))
     return result
+
+
+def claims_that_fit(result: Fields, room_bytes: int) -> Fields:
+    """Give up what the writer knows already, the texts of its own claims, before what it has to judge."""
+    if size_of(result) <= room_bytes:
+        return result
+    if "claims" in result and result.get("related"):
+        result = result | {"claims": [_reminder_of(each) for each in result["claims"]]}
+    elif "conflicts" in result and not result.get("related"):
+        return result | {"conflicts": [_without_texts(each) for each in result["conflicts"]]}
+    related = list(result.get("related", ()))
+    fitted = result
+    while related and size_of(fitted) > room_bytes:
+        near = related[-1]["near"]
+        related = [each for each in related if each["near"] != near]
+        fitted = result | {"related": related, "moreRelated": _how_to_read_on(result, near)}
+    return fitted
+
+
+def _reminder_of(claim: Fields) -> Fields:
+    text = claim["text"]
+    return claim | {"text": text if len(text) <= _REMINDER_CHARS else f"{text[:_REMINDER_CHARS]}…"}
+
+
+def _without_texts(conflict: Fields) -> Fields:
+    """Its `claims` hold the same texts, with their ids."""
+    return {
+        name: value for name, value in conflict.items() if name not in ("claimA", "claimB", "explanation")
+    }
+
+
+def _how_to_read_on(result: Fields, near: str) -> str:
+    if "claims" not in result:
+        return "More are near your later claims: check those in another call."
+    seq = result["claims"][0]["seq"]
+    return f'More are near your later claims. Read them now: list_related {{seq: {seq}, cursor: "{near}"}} (hub).'
 
 
 def cut_to_fit(result: Fields, room_bytes: int, args: Operation[Any] | None, text_from: int = 0) -> Fields:

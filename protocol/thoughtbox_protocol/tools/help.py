@@ -107,5 +107,9 @@ def _sample(name: str, kind: types.Type) -> object:
             return [_sample(name, item)] * (count or 1)
         case types.StrType(min_length=shortest):
             return f"<{name}>".ljust(shortest or 0, ".")
+        case types.StructType(fields=fields):
+            return {
+                each.encode_name: _sample(each.encode_name, each.type) for each in fields if each.required
+            }
         case _:
             return {}

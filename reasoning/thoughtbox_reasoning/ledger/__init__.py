@@ -6,6 +6,7 @@
 
 from .drafting import MAX_MARKERS, TooManyMarkers
 from .engine import Ledger
+from .flags import Flag
 from .records import (
     NOTHING_FOUND,
     Change,
@@ -20,6 +21,7 @@ from .records import (
     Suspicion,
     Utterance,
 )
+from .related import Related
 
 __all__ = [
     "MAX_MARKERS",
@@ -30,9 +32,11 @@ __all__ = [
     "ConflictClosed",
     "ConflictOpened",
     "Findings",
+    "Flag",
     "Joining",
     "Ledger",
     "PremiseUndermined",
+    "Related",
     "Source",
     "Suspicion",
     "TooManyMarkers",

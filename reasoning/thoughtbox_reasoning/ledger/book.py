@@ -1,11 +1,14 @@
 """The ledger's state. It applies what was decided, and comes out the same under any rules."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Sequence
 from itertools import count, islice
 from typing import TypeVar
 
 from ..conflicts import MAX_LISTED_CLAIMS
+from ..formula import Not, parse_formula
+from ..retrieval import Bm25Index, term_set
+from ..text import fold
 from .citations import Citations
 from .index import Index
 from .meaning import Meaning
@@ -37,6 +40,8 @@ class Book:
     def __init__(self) -> None:
         self.index = Index()
         self.citations = Citations()
+        self.retrieval: defaultdict[str, Bm25Index[Entry]] = defaultdict(Bm25Index)
+        """The live claims of each scope."""
         self.entries: dict[str, Entry] = {}
         self.disputes: dict[str, Dispute] = {}
         self.entry_roll: Roll[Entry] = Roll()
@@ -89,6 +94,24 @@ class Book:
                     self.blame[entry].add(fallen)
                     self.casualties.put(entry, [fallen])
 
+    def assertion(self, claim: Claim) -> str:
+        """What a claim says is so. A refutation's own text is what it denies, or only points at that."""
+        if claim.kind != "refutation":
+            return claim.text
+        if claim.target is None and isinstance(parse_formula(claim.text), Not):
+            return claim.text
+        return f"Not true: {self._subject(claim)}"
+
+    def terms_of(self, claim: Claim) -> tuple[str, ...]:
+        subject = self._subject(claim)
+        return term_set(f"{subject} {claim.reason}" if claim.reason else subject)
+
+    def _subject(self, claim: Claim) -> str:
+        if claim.target is None:
+            return claim.text
+        target = self.entries[claim.target].claim  # never a refutation
+        return f"{target.text} because {target.reason}" if target.causal else target.text
+
     def _side(self, claim: Claim, restated: str | None, meaning: Meaning | None, *, is_cause: bool) -> Side:
         if restated is not None:
             return self.entries[restated].sides[is_cause]
@@ -115,6 +138,7 @@ class Book:
                     dispute.claim_count += entry.fell_at is None or entry.fell_at < dispute.opened_at
         entry.fell_at = None
         self.citations.add(entry)
+        self.retrieval[scope_key(entry.claim)].add(entry, self.terms_of(entry.claim), entry.voice.agent_id)
 
     def _discharge(self, entry: Entry) -> None:
         entry.fell_at = next(self._clock)
@@ -129,6 +153,7 @@ class Book:
                 if dispute.closing is None:
                     _decrement(dispute.voices, entry.voice)
         self.citations.remove(entry)
+        self.retrieval[scope_key(entry.claim)].remove(entry, entry.voice.agent_id)
 
     def _note_turnover(self, side: Side) -> None:
         if not side.is_cause:
@@ -202,6 +227,10 @@ class Book:
         if closing.status != DISMISSED:
             for side in dispute.camps:
                 side.active = tuple(other for other in side.active if other is not dispute)
+
+
+def scope_key(claim: Claim) -> str:
+    return fold(claim.source.scope) if claim.source.scope else ""
 
 
 def found(opening: ConflictOpened, founders: Sequence[Entry], sides: Sequence[Side]) -> Dispute:

@@ -14,7 +14,7 @@ from .sides import Dispute, Entry, Side
 
 _EXPLAINED_CHARS = 120
 _EXPLAINED_CLAIMS = 4
-_WAY_OUT = "retract the one that is wrong, or mark it outdated if it was true until something changed."
+WAY_OUT = "retract the one that is wrong, or mark it outdated if it was true until something changed."
 
 
 class Challenge(NamedTuple):
@@ -49,7 +49,7 @@ def denials(book: Book, entry: Entry, side: Side, meaning: Meaning) -> Iterator[
             "certain",
             (rivals, side),
             (rival, entry),
-            f"{_quote(earlier)}, but {_quote(later)}; compare the evidence and {_WAY_OUT}",
+            f"{quote(earlier)}, but {quote(later)}; compare the evidence and {WAY_OUT}",
         )
 
 
@@ -74,13 +74,13 @@ def clashes(
 def contradiction(core: Core, challenger: Side) -> Challenge:
     sides = [*(side for side in core.sides if side is not challenger), challenger]
     claims = [side.spokesman.claim for side in core.sides]
-    quoted = "; ".join(map(_quote, claims[-_EXPLAINED_CLAIMS:]))
+    quoted = "; ".join(map(quote, claims[-_EXPLAINED_CLAIMS:]))
     if len(claims) == 1:
         verdict, advice = f"{quoted}, which contradicts itself", "retract it, or correct its formula."
     else:
         among = "" if len(claims) <= _EXPLAINED_CLAIMS else "among them: "
         verdict = f"These {len(claims)} claims cannot all hold ({among}{quoted})"
-        advice = f"test each, and {_WAY_OUT}"
+        advice = f"test each, and {WAY_OUT}"
     caveats = "" if core.certain else ', if "→" means "implies"'
     caveats += "" if core.minimal else ", though the budget ran out before the set was shown to be minimal"
     founders = [side.spokesman for side in sides]
@@ -91,8 +91,8 @@ def contradiction(core: Core, challenger: Side) -> Challenge:
 
 def suspected(rival: Entry, entry: Entry, score: float, model: str) -> Challenge:
     explanation = (
-        f"{_quote(rival.claim)}, but {_quote(entry.claim)}; the model {model} reads these as a contradiction "
-        f"(score {score:.2f}). Dismiss the conflict if both can hold, or else {_WAY_OUT}"
+        f"{quote(rival.claim)}, but {quote(entry.claim)}; the model {model} reads these as a contradiction "
+        f"(score {score:.2f}). Dismiss the conflict if both can hold, or else {WAY_OUT}"
     )
     sides = (rival.sides[0], entry.sides[0])
     return Challenge("semantic", ADVISORY, sides, (rival, entry), explanation, round(score, 3), model)
@@ -108,10 +108,12 @@ def have_met(entry: Entry, rivals: Side) -> bool:
 
 
 def _is_on(index: Index, dispute: Dispute, topic: str) -> bool:
-    return dispute.opening.certainty == "likely" and index.topic_of(dispute) == topic
+    return (
+        dispute.opening.certainty == "likely" and not dispute.is_blocking and index.topic_of(dispute) == topic
+    )
 
 
-def _quote(claim: Claim) -> str:
+def quote(claim: Claim) -> str:
     author = clip(author_label(claim.source.agent_name, claim.source.agent_id), _EXPLAINED_CHARS)
     if claim.target and claim.reason:
         return f'{author} disputes it because "{clip(claim.reason, _EXPLAINED_CHARS)}"'

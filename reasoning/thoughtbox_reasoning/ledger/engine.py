@@ -7,6 +7,7 @@ from ..claims import Statement, read_statements, statements_in
 from ..conflicts import Conflict
 from .advice import advise
 from .drafting import MAX_MARKERS, Drafter, Meanings, TooManyMarkers, meanings_of
+from .flags import Flag, flag, opposed_sides
 from .meaning import Reader
 from .queries import Queries
 from .reckoning import CHANGED_MIND, Changes, Reckoning
@@ -27,6 +28,7 @@ from .records import (
     Suspicion,
 )
 from .rehearsal import Trial, rehearse
+from .related import Related, related_to_all
 from .sides import Entry, Side
 
 Judgement = Generator[Change, None, Findings]
@@ -147,6 +149,13 @@ class Ledger(Queries):
         yield ConflictClosed(conflict_id, reason, DISMISSED)
         return NOTHING_FOUND
 
+    def flag(self, raised: Flag, new_id: NewId) -> Generator[Change, None, str]:
+        """Open a conflict between two live claims, unless they have one. Returns the id of the one that stands."""
+        return flag(self._book, raised, new_id)
+
+    def say_the_same(self, claim_id: str, other_id: str) -> bool:
+        return opposed_sides(self._book.entries[claim_id], self._book.entries[other_id]) is None
+
     def advise(self, suspicions: Iterable[Suspicion], model: str, new_id: NewId) -> Judgement:
         """Open an advisory conflict for each of a model's suspicions that still stands. No claim moves."""
         yield from advise(self._book, suspicions, model, new_id)
@@ -156,9 +165,28 @@ class Ledger(Queries):
         """The conflicts that a text would open or join, and whether all of it could be checked."""
         return rehearse(self._book, _within_limit(statements_in(text)), _unwritten(scope))
 
+    def related_to_text(
+        self, text: str, scope: str | None, agent_id: str | None, conflicts: Iterable[Conflict]
+    ) -> list[Related]:
+        """What is near a text that is not to be recorded, apart from the `conflicts` that it would be in.
+
+        A statement that the agent has on record stands for that claim. Any other has no id.
+        """
+        drafter = Drafter(self._book, Source("", agent_id, scope=scope), lambda: "")
+        claims = [self._own_twin(drafter.draft(each)) for each in _within_limit(statements_in(text))]
+        involved = (self._book.entries.get(claim.claim_id) for each in conflicts for claim in each.claims)
+        return related_to_all(self._book, claims, {entry.sides[0] for entry in involved if entry})
+
     def trial(self, text: str, scope: str | None = None) -> Trial:
         """A text that is not to be recorded, made ready for a model."""
         return Trial(self._book, _within_limit(statements_in(text)), _unwritten(scope))
+
+    def _own_twin(self, draft: Claim) -> Claim:
+        first = self._book.entries.get(draft.restates or "")
+        for voice, entries in first.sides[0].by_voice.items() if first else ():
+            if voice.agent_id == draft.source.agent_id:
+                return next(reversed(entries)).claim
+        return draft
 
     def _stands_alone(self, entry: Entry) -> bool:
         """Most claims are new, and nothing on record bears on them."""

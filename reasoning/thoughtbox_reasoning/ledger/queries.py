@@ -11,6 +11,7 @@ from ..text import clip
 from .advice import utterance_of
 from .book import LISTED_PER_SIDE, Book
 from .records import LIVE, OPEN, OUTDATED, UNDERMINED, Claim, ConflictClosed, ConflictOpened, Utterance
+from .related import RELATED_PER_CLAIM, Related, nearest, related_to_all
 from .sides import Dispute, Entry, Side
 from .support import resting_on
 
@@ -78,11 +79,24 @@ class Queries:
         roots = [self._book.entries[claim_id]]
         return (entry.claim for entry in resting_on(self._book, roots, set(), even_if_backed=True))
 
+    def assertion(self, claim: Claim) -> str:
+        """What a claim says is so, in words that cannot be read the other way round."""
+        return self._book.assertion(claim)
+
+    def related(self, claim: Claim, limit: int = RELATED_PER_CLAIM, *, before: bool = False) -> list[Claim]:
+        """Other agents' nearest live claims in its scope, best first. With `before`, only older ones."""
+        return [each.claim for each in nearest(self._book, claim, limit, before=before)]
+
+    def related_to(self, claim_ids: Iterable[str]) -> list[Related]:
+        """What is near those of the claims that are live."""
+        entries = map(self._book.entries.__getitem__, claim_ids)
+        return related_to_all(self._book, [entry.claim for entry in entries if entry.status == LIVE])
+
     def is_contested(self, ref: str) -> bool:
-        """Whether a claim made at `ref` is undermined, or in an open conflict that is certain."""
+        """Whether a claim made at `ref` is undermined, or in an open conflict that is certain or flagged."""
         entries = self._book.by_ref.get(ref, ())
         live = (side for entry in entries if entry.status == LIVE for side in entry.sides)
-        in_conflict = any(dispute.is_certain for side in live for dispute in side.open_disputes)
+        in_conflict = any(dispute.is_blocking for side in live for dispute in side.open_disputes)
         return in_conflict or any(entry.status == UNDERMINED for entry in entries)
 
     @property
@@ -119,13 +133,14 @@ class Queries:
         return ((each.place, describe(each)) for each in self._book.dispute_roll.onwards(status, start))
 
     def open_conflicts_of(self, principal: str) -> Iterator[Conflict]:
-        """Those in which a member or its delegates have a live claim, the last that it entered first."""
-        disputes = reversed(self._book.open_disputes["by", principal])
+        """Those in which a member or its delegates have a live claim: blocking ones first, then the latest."""
+        latest = reversed(self._book.open_disputes["by", principal])
+        disputes = sorted(latest, key=lambda each: not each.is_blocking)
         return (describe(each) for each in disputes if any(v.principal == principal for v in each.voices))
 
-    def certain_conflicts_on(self, chain: str) -> Iterator[Conflict]:
-        """The open ones with a live claim on a chain."""
-        disputes = (each for each in self._book.open_disputes["on", chain] if each.is_certain)
+    def blocking_conflicts_on(self, chain: str) -> Iterator[Conflict]:
+        """The open ones, certain or flagged, with a live claim on a chain."""
+        disputes = (each for each in self._book.open_disputes["on", chain] if each.is_blocking)
         return (describe(each) for each in disputes if any(voice.chain == chain for voice in each.voices))
 
     def parties(self, conflict_id: str) -> set[str]:
@@ -133,6 +148,23 @@ class Queries:
         dispute = self._book.disputes[conflict_id]
         voices = [*dispute.voices, *(founder.voice for founder in dispute.founders)]
         return {voice.agent_id for voice in voices if voice.agent_id is not None}
+
+    def opposed_claims(self, conflict_id: str, agent_id: str) -> tuple[Claim | None, Claim]:
+        """A claim in the conflict by an agent or its delegate, if there is one, and a claim against that."""
+        dispute = self._book.disputes[conflict_id]
+        members = (
+            (next(iter(entries)), side)
+            for side in dispute.camps
+            for voice, entries in side.by_voice.items()
+            if agent_id in (voice.agent_id, voice.principal)
+        )
+        own, own_side = next(members, (None, None))
+        own_camp = dispute.camps[own_side] if own_side else None
+        rivals = (
+            side for side in reversed(dispute.camps) if side.members and dispute.camps[side] != own_camp
+        )
+        rival = next((side.spokesman for side in rivals), dispute.founders[-1])
+        return own.claim if own else None, rival.claim
 
     def is_party(self, conflict_id: str, principal: str) -> bool:
         """Whether a member or a delegate of it has a live claim in an open conflict."""
@@ -206,6 +238,8 @@ def describe(dispute: Dispute, others: Iterable[Entry] | None = None) -> Conflic
         resolution=closing.resolution if closing else None,
         score=opening.score,
         model=opening.model,
+        reason=opening.reason,
+        flagged_by=opening.flagged_by,
     )
 
 

@@ -23,6 +23,7 @@ RESOLVED = "resolved"
 DISMISSED = "dismissed"
 
 ADVISORY = "advisory"
+FLAGGED = "flagged"
 
 NewId = Callable[[], str]
 
@@ -88,6 +89,8 @@ class ConflictOpened:
     on_cause: tuple[str, ...] = ()
     score: float | None = None
     model: str | None = None
+    reason: str | None = None
+    flagged_by: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..conflicts import InvolvedClaim
-from .records import LIVE, Claim, ConflictClosed, ConflictOpened, Source
+from .records import FLAGGED, LIVE, Claim, ConflictClosed, ConflictOpened, Source
 
 
 class Voice(NamedTuple):
@@ -115,6 +115,11 @@ class Dispute:
     @property
     def is_certain(self) -> bool:
         return self.opening.certainty == "certain"
+
+    @property
+    def is_blocking(self) -> bool:
+        """Whether it holds up a merge while it is open."""
+        return self.is_certain or self.opening.type == FLAGGED
 
     @property
     def is_formal(self) -> bool:

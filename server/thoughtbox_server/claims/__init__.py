@@ -1,5 +1,5 @@
 """The rules about claims and conflicts: the conflict engine's decisions, as events and results."""
 
-from thoughtbox_server.claims import reading, settling
+from thoughtbox_server.claims import reading, related, settling
 
-__all__ = ["reading", "settling"]
+__all__ = ["reading", "related", "settling"]

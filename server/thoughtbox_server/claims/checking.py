@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from itertools import islice
-from typing import TypedDict
+from typing import TypedDict, TypeVar
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.claims import Claim, Conflict
@@ -16,8 +16,15 @@ from thoughtbox_server.rules import Call, Decision
 from thoughtbox_server.state import State
 from thoughtbox_server.state.claims import Said, source_of
 
+T = TypeVar("T")
+
 MAX_IDS_LISTED = 500
 MAX_IDS_HINTED = 3
+HOW_TO_SETTLE = (
+    "To concede, call resolve_conflict {workspaceId, conflictId, reason} with keep: the other's claimId, or "
+    "with outdated: yours, if it was true until things changed. The coordinator can decide either way. "
+    "dismiss: true closes one that is not certain."
+)
 
 
 class Outcome(TypedDict, total=False):
@@ -66,12 +73,17 @@ def emit_checked(state: State, call: Call, event: Said, revises: str | None = No
 def carry_out(
     state: State, call: Call, changes: Generator[ledger.Change, None, ledger.Findings]
 ) -> Decision[Consequences]:
+    return _consequences(state, call, (yield from as_events(state, changes)))
+
+
+def as_events(state: State, changes: Generator[ledger.Change, None, T]) -> Decision[T]:
     """Yield each of the ledger's changes as an event."""
     while True:
         try:
             change = next(changes)
         except StopIteration as finished:
-            return _consequences(state, call, finished.value)
+            result: T = finished.value
+            return result
         yield event_for(state.claims.ledger, change)
 
 
@@ -122,8 +134,4 @@ def _ways_out(workspace_id: str, found: ledger.Findings) -> Iterator[str]:
             f'{{workspaceId: "{workspace_id}", claimId: "{claim_id}", reason, outdated: true}}, which lifts this.'
         )
     if found.conflicts:
-        yield (
-            "To concede, call resolve_conflict {workspaceId, conflictId, reason} with keep: the other's claimId, or "
-            "with outdated: yours, if it was true until things changed. The coordinator can decide either way. "
-            "dismiss: true closes one that is not certain."
-        )
+        yield HOW_TO_SETTLE

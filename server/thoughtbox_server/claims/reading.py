@@ -14,6 +14,7 @@ from thoughtbox_protocol.operations.claims import (
 )
 from thoughtbox_protocol.plain import quote
 from thoughtbox_reasoning import ledger
+from thoughtbox_server.claims.related import RELATED_HINT, UNRECORDED_HINT, related_views
 from thoughtbox_server.claims.views import conflict_view, listed_view
 from thoughtbox_server.paging import LIST_BYTES, Window, leading_that_fit, take_page
 from thoughtbox_server.rules import Call, query
@@ -57,8 +58,16 @@ def check_claim(state: State, call: Call, args: CheckClaim) -> Rehearsal:
         conflicts, complete = state.claims.ledger.check(args.claim, args.scope)
     except ledger.TooManyMarkers as error:
         raise TooLarge(str(error), "Check them in several calls.", limit=error.limit) from None
+    book = state.claims.ledger
+    near = (
+        book.related_to_text(args.claim, args.scope, call.actor.agent_id, conflicts) if args.related else []
+    )
+    is_recorded = all(each.near.claim_id for each in near)
     return Rehearsal(
-        conflicts=leading_that_fit(map(conflict_view, conflicts), LIST_BYTES), unchecked=not complete
+        conflicts=leading_that_fit(map(conflict_view, conflicts), LIST_BYTES),
+        unchecked=not complete,
+        related=leading_that_fit(related_views(state, near), LIST_BYTES),
+        hint=(RELATED_HINT if is_recorded else UNRECORDED_HINT) if near else None,
     )
 
 

@@ -1,12 +1,21 @@
-"""Withdrawing a claim and settling a conflict, and who may."""
+"""Withdrawing a claim, flagging a conflict and settling one, and who may."""
 
 from thoughtbox_protocol.errors import Forbidden, InvalidArgs, NotFound, PreconditionFailed
-from thoughtbox_protocol.operations.claims import ResolveConflict, Resolved, RetractClaim, Retracted
+from thoughtbox_protocol.operations.claims import (
+    FlagConflict,
+    Flagged,
+    FlaggedPair,
+    ResolveConflict,
+    Resolved,
+    RetractClaim,
+    Retracted,
+)
 from thoughtbox_protocol.plain import quote
-from thoughtbox_reasoning import Conflict
-from thoughtbox_server.claims.checking import carry_out
+from thoughtbox_reasoning import Conflict, ledger
+from thoughtbox_server.claims.checking import HOW_TO_SETTLE, as_events, carry_out
 from thoughtbox_server.claims.reading import find_claim
 from thoughtbox_server.claims.views import conflict_view, listed_view
+from thoughtbox_server.paging import PAGE_BYTES, leading_that_fit
 from thoughtbox_server.rules import Call, Decision, rule
 from thoughtbox_server.state import State
 
@@ -28,6 +37,50 @@ def retract_claim(state: State, call: Call, args: RetractClaim) -> Decision[Retr
     withdraw = book.outdate if args.outdated else book.retract
     consequences = yield from carry_out(state, call, withdraw(claim.claim_id, args.reason, call.new_id))
     return Retracted(claim=listed_view(book, claim), **consequences)
+
+
+@rule
+def flag_conflict(state: State, call: Call, args: FlagConflict) -> Decision[Flagged]:
+    book, actor = state.claims.ledger, call.actor
+    for pair in args.pairs:
+        _check_pair(state, pair)
+    label = "a person" if actor.is_admin else state.members.label(actor.principal)
+    conflicts = []
+    for pair in args.pairs:
+        flag = ledger.Flag(pair.claim_id, pair.against, pair.reason, actor.author, label, actor.is_admin)
+        conflict_id = yield from as_events(state, book.flag(flag, call.new_id))
+        conflicts.append(conflict_view(book.describe(conflict_id)))
+    if dismissed := [each.conflict_id for each in conflicts if each.status == "dismissed"]:
+        call.warnings.append(
+            f"{len(dismissed)} of these pairs had been dismissed, as in the conflict {dismissed[0]}, and stay so. "
+            "Post your evidence with post_message; only a person can flag such a pair again."
+        )
+    listed = leading_that_fit(conflicts, PAGE_BYTES)
+    if len(listed) < len(conflicts):
+        call.warnings.append("Every pair was flagged; list_conflicts has the conflicts not listed here.")
+    is_party = any(
+        book.is_party(each.conflict_id, actor.principal) for each in conflicts if each.status == "open"
+    )
+    return Flagged(conflicts=listed, hint=f"The authors are alerted. {HOW_TO_SETTLE}" if is_party else None)
+
+
+def _check_pair(state: State, pair: FlaggedPair) -> None:
+    book = state.claims.ledger
+    for claim_id in (pair.claim_id, pair.against):
+        if (status := book.status(find_claim(state, claim_id).claim_id)) != "live":
+            raise PreconditionFailed(
+                f"The claim {claim_id} is {status}, and only live claims can conflict.",
+                "Nothing was flagged. Leave that pair out.",
+            )
+    if book.say_the_same(pair.claim_id, pair.against):
+        fault = (
+            "is paired with itself" if pair.claim_id == pair.against else f"says the same as {pair.against}"
+        )
+        raise InvalidArgs(
+            f"The claim {pair.claim_id} {fault}.",
+            "Nothing was flagged. Pass two claims that cannot both be true, as claimId and against.",
+            argument="pairs",
+        )
 
 
 @rule

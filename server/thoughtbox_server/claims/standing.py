@@ -13,7 +13,7 @@ def merge_objections(state: State, branch_names: Iterable[str]) -> Iterator[str]
     """A sentence for each claim on these branches that should keep them from being merged."""
     book = state.claims.ledger
     for name in dict.fromkeys(branch_names):
-        for conflict in book.certain_conflicts_on(name):
+        for conflict in book.blocking_conflicts_on(name):
             yield (
                 f"A claim on the branch is in the open conflict {conflict.conflict_id}. Settle it with "
                 "resolve_conflict: keep the claim that holds, or name the outdated one."

@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from thoughtbox_protocol.claims import Checked
 from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.errors import InvalidRequest, ThoughtboxError
 from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.limits import KIB, MAX_FRAME_BYTES
 from thoughtbox_protocol.operation import Operation, Result
 from thoughtbox_server.actor import Actor
+from thoughtbox_server.claims.related import add_related
 from thoughtbox_server.clock import now_ms
 from thoughtbox_server.dispatch.access import Expect, Target, check_access
 from thoughtbox_server.dispatch.keys import first_result, key_of, receipt_for
@@ -118,6 +120,14 @@ class Context(Struct):
         rule, key = RULES[type(args)], key_of(args, self.actor)
 
         def run(batch: Batch) -> Any:
+            result = decide(batch)
+            # A retry is answered without an access check, so it shows teammates' claims to members alone.
+            if isinstance(result, Checked):
+                may_read = self.actor.is_admin or self.actor.principal in batch.state.members
+                add_related(batch.state, result, wanted=may_read and getattr(args, "related", True))
+            return result
+
+        def decide(batch: Batch) -> Result:
             # Before the access check: the write may have been the caller's last act in its role.
             if key and (receipt := batch.receipt(key)):
                 return first_result(args, receipt)

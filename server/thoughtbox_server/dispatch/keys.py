@@ -11,7 +11,7 @@ from thoughtbox_server.actor import Actor
 from thoughtbox_server.log.ports import Receipt
 
 # These say how a write reached us, not what it writes.
-_NOT_THE_WRITE = ("key", "agentId", "agentToken", "invite", "subscribe")
+_NOT_THE_WRITE = ("key", "agentId", "agentToken", "invite", "subscribe", "related")
 
 
 def key_of(args: Operation[Any], actor: Actor) -> str | None:

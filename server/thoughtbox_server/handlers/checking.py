@@ -46,8 +46,8 @@ async def _with_the_model(
             call.warnings.append(
                 "The model is busy or restarting, and did not check all of this. Try again soon."
             )
-        return Rehearsal(
-            conflicts=leading_that_fit(conflicts, LIST_BYTES), unchecked=rehearsal.unchecked or not is_whole
-        )
+        rehearsal.conflicts = leading_that_fit(conflicts, LIST_BYTES)
+        rehearsal.unchecked |= not is_whole
+        return rehearsal
 
     return await context.look(args, answer)

@@ -47,7 +47,9 @@ def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
         briefing.handle, briefing.role = state.members[me].handle, state.members[me].role
     briefing.problems = [_problem(each) for each in _first(state.problems.in_progress(me))]
     briefing.ready = [_problem(each) for _, each in _first(ready(state, call))]
-    briefing.conflicts = [_conflict(each) for each in standing.open_conflicts_of(state, me, ITEMS_PER_LIST)]
+    briefing.conflicts = [
+        _conflict(state, each, me) for each in standing.open_conflicts_of(state, me, ITEMS_PER_LIST)
+    ]
     briefing.undermined = [_claim(each) for each in standing.undermined_claims_of(state, me, ITEMS_PER_LIST)]
     briefing.claims = [_claim(each) for each in standing.newest_live_claims(state, 2 * ITEMS_PER_LIST)]
     briefing.reviews_waiting = [_proposal(each) for each in _first(_awaiting_review(state, me))]
@@ -129,9 +131,15 @@ def _proposal(proposal: Proposal) -> Item:
     return _item(proposal.id, proposal.title, status=status, branch_id=proposal.source_branch)
 
 
-def _conflict(conflict: Conflict) -> Item:
+def _conflict(state: State, conflict: Conflict, me: str) -> Item:
+    own, other = state.claims.ledger.opposed_claims(conflict.conflict_id, me)
     return Item(
-        id=conflict.conflict_id, text=excerpt(conflict.explanation, THOUGHT_BYTES), status=conflict.certainty
+        id=conflict.conflict_id,
+        text=excerpt(conflict.explanation, THOUGHT_BYTES),
+        status=conflict.certainty,
+        type=conflict.type,
+        yours=own.claim_id if own else None,
+        theirs=other.claim_id,
     )
 
 

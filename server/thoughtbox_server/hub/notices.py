@@ -18,6 +18,7 @@ NAME_BYTES = 60
 def unread_notices(state: State, agent_id: str, read_to: int, limit: int) -> Fetch[Notices]:
     slips = list(itertools.islice(state.inbox.after(agent_id, read_to), limit + 1))
     senders = [state.members.handle_of(slip.sender) for slip in slips]
+    sides = [_sides(state, slip.about, agent_id) if slip.reason == "contradicted" else "" for slip in slips]
     workspace_id = state.log_id
 
     def build(found: Sequence[events.Event]) -> Notices:
@@ -27,9 +28,9 @@ def unread_notices(state: State, agent_id: str, read_to: int, limit: int) -> Fet
                 type=event.type,
                 reason=slip.reason,
                 workspace_id=workspace_id,
-                text=_words(event, slip, _who(event, handle), agent_id),
+                text=_words(event, slip, _who(event, handle), agent_id, its_sides),
             )
-            for event, slip, handle in zip(found, slips, senders, strict=False)
+            for event, slip, handle, its_sides in zip(found, slips, senders, sides, strict=False)
         ]
         return Notices(notices=notices, ack=NOTHING_READ, more=len(notices) < len(slips))
 
@@ -54,22 +55,39 @@ def _who(event: events.Event, handle: str | None) -> str:
     return f"{name} (for @{handle})" if event.on_behalf_of else f"@{handle}"
 
 
-def _words(event: events.Event, slip: Slip, who: str, reader_id: str) -> str:
+def _sides(state: State, conflict_id: str | None, reader_id: str) -> str:
+    """The reader's claim and one against it, each with the id that resolve_conflict takes."""
+    assert conflict_id is not None
+    book = state.claims.ledger
+    own, other = book.opposed_claims(conflict_id, reader_id)
+    named = [("yours", own), (f"{state.members.label(other.source.principal)}'s", other)]
+    return " against ".join(
+        f"{_quoted(book.assertion(claim))} ({whose}, claimId {claim.claim_id})"
+        for whose, claim in named
+        if claim
+    )
+
+
+def _words(event: events.Event, slip: Slip, who: str, reader_id: str, sides: str) -> str:
     if slip.reason == "unblocked":
-        return f"Your problem {slip.problem_id} no longer waits for another."
+        return f"Your problem {slip.about} no longer waits for another."
     if slip.reason == "taken":
-        return f"{who} took the problem {slip.problem_id} from you. Stop work on it, and post what you found."
+        return f"{who} took the problem {slip.about} from you. Stop work on it, and post what you found."
     match event:
         case events.ConflictDetected(data=conflict):
-            sides = " against ".join(
-                _quoted(text, QUOTED_BYTES // 2) for text in (conflict.claim_a, conflict.claim_b)
-            )
             who = f"the model {_quoted(conflict.model, QUOTED_BYTES // 2)}" if conflict.model else who
+            why = f" Its reason: {_quoted(conflict.reason)}" if conflict.reason else ""
             return (
-                f"Your claim is in the {conflict.certainty} conflict {conflict.conflict_id}, raised by {who}: {sides}. "
+                f"Your claim is in the {conflict.certainty} conflict {conflict.conflict_id}, "
+                f"{'flagged' if conflict.flagged_by else 'raised'} by {who}: {sides}.{why} "
                 "Answer with evidence; or concede, by resolve_conflict with keep: the other's claimId, "
                 "or with outdated: yours, if it was true until things changed."
-            ) + (" If both can hold, pass dismiss: true." if conflict.model else "")
+            ) + ("" if conflict.certainty == "certain" else " If both can hold, pass dismiss: true.")
+        case events.ConflictResolved(data=conflict):
+            return (
+                f"{who} dismissed the conflict {conflict.conflict_id}, which you flagged: "
+                f"{_quoted(conflict.resolution or '')}"
+            )
         case events.PremiseUndermined(data=fall):
             return (
                 f"The claim {fall.claim_id} has fallen, and a claim of yours rests on it; affected lists them. "
@@ -94,7 +112,7 @@ def _words(event: events.Event, slip: Slip, who: str, reader_id: str) -> str:
             return f"{who} reviewed the proposal {proposal.id} with {review.verdict}: {_quoted(review.reasoning)}"
         case events.OverlapDetected(data=overlap):
             paths = _quoted(", ".join(overlap.paths))
-            return f"{who} is working on paths that your problem {slip.problem_id} touches too: {paths}"
+            return f"{who} is working on paths that your problem {slip.about} touches too: {paths}"
         case events.CoordinatorChanged(data=handover):
             successor = handover.coordinator
             return f"{who} made {'you' if successor.agent_id == reader_id else f'@{successor.handle}'} the coordinator."

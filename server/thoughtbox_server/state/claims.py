@@ -71,6 +71,8 @@ def _change_in(event: ClaimEvent) -> ledger.Change:
                 new.on_cause,
                 new.score,
                 new.model,
+                new.reason,
+                new.flagged_by,
             )
         case events.ConflictResolved(data=closed):
             return ledger.ConflictClosed(closed.conflict_id, closed.resolution or "", closed.status)

@@ -10,6 +10,7 @@ from thoughtbox_protocol.events import Event
 
 Reason = Literal[
     "contradicted",
+    "dismissed",
     "undermined",
     "retracted",
     "mention",
@@ -25,12 +26,15 @@ Reason = Literal[
 
 
 class Slip(NamedTuple):
-    """A notice without its text, which is written from the event when it is read."""
+    """A notice without its text, which is written from the event when it is read.
+
+    It may be `about` a problem or a conflict, by id.
+    """
 
     seq: int
     reason: Reason
     sender: str | None
-    problem_id: str | None = None
+    about: str | None = None
 
 
 class Inbox:
@@ -57,14 +61,14 @@ class Inbox:
             self._parents[event.agent_id] = event.on_behalf_of
 
     def tell(
-        self, agents: Iterable[str | None], event: Event, reason: Reason, problem_id: str | None = None
+        self, agents: Iterable[str | None], event: Event, reason: Reason, about: str | None = None
     ) -> None:
         """A delegate's notice goes to its parent too. Nobody is told of its own act, or twice of one event."""
         addressed = {each for agent in agents if agent for each in (agent, self._parents.get(agent)) if each}
         for agent_id in addressed - {event.agent_id}:
             slips = self._addressed[agent_id]
             if not slips or slips[-1].seq != event.seq:
-                slips.append(Slip(event.seq, reason, event.principal, problem_id))
+                slips.append(Slip(event.seq, reason, event.principal, about))
 
     def tell_everyone(self, event: Event, reason: Reason) -> None:
         if not self._for_everyone or self._for_everyone[-1].sender != event.principal:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from thoughtbox_protocol.errors import NotFound
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Member
+from thoughtbox_server.actor import ADMIN_PREFIX
 from thoughtbox_server.state.catalog import Catalog
 
 # Short enough that `<handle>/<problem id>` is a name that a caller may send.
@@ -79,6 +80,11 @@ class Members:
         """How a message names an agent: by its handle, which is short and holds only safe characters."""
         handle = self.handle_of(agent_id)
         return f"@{handle}" if handle else "the admin"
+
+    def signature(self, principal: str | None) -> str:
+        """Who wrote something: a handle, or else words in brackets, which no handle can be."""
+        is_person = principal is not None and principal.startswith(ADMIN_PREFIX)
+        return self.handle_of(principal) or ("(a person)" if is_person else "(a guest)")
 
     def free_handle(self, name: str) -> str:
         handle = slug = _slug(name)

@@ -171,7 +171,10 @@ class State:
         self.claims.apply(event)
         ledger = self.claims.ledger
         if isinstance(event, events.ConflictDetected):
-            self.inbox.tell(ledger.parties(event.data.conflict_id), event, "contradicted")
+            conflict_id = event.data.conflict_id
+            self.inbox.tell(ledger.parties(conflict_id), event, "contradicted", conflict_id)
+        elif isinstance(event, events.ConflictResolved) and event.data.status == "dismissed":
+            self.inbox.tell([event.data.flagged_by], event, "dismissed")
         elif isinstance(event, events.PremiseUndermined):
             authors = (ledger.claim(each).source.agent_id for each in event.data.affected)
             self.inbox.tell(authors, event, "undermined")
