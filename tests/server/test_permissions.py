@@ -92,6 +92,7 @@ async def furnish(team, owner):
     proposal = await team.proposal(team.b, "main")
     claimed = await team.b.call("thought", thought="CLAIM: the timeout is 30 s", agentName="One")
     disputed = await team.b.call("thought", thought="CLAIM: ¬(the timeout is 30 s)", agentName="Other")
+    ids = [each["claims"][0]["claimId"] for each in (claimed, disputed)]
     marker = await team.lead.call("mark_consensus", **here, name="n", description="", thoughtRef=1)
     return here | {
         "sessionId": team.id,
@@ -100,7 +101,8 @@ async def furnish(team, owner):
         "dependsOnProblemId": other,
         "proposalId": proposal,
         "consensusId": marker["consensusId"],
-        "claimId": claimed["claims"][0]["claimId"],
+        "claimId": ids[0],
+        "pairs": [{"claimId": ids[0], "against": ids[1], "reason": "Both cannot hold"}],
         "conflictId": disputed["conflicts"][0]["conflictId"],
         "to": team.b.agent_id,
         "timeout": 0,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby, takewhile
 
 from thoughtbox_protocol.claims import Checked, RelatedClaim
-from thoughtbox_protocol.errors import InvalidArgs, NotFound
+from thoughtbox_protocol.errors import InvalidArgs
 from thoughtbox_protocol.operations.claims import ListRelated, RelatedPage
 from thoughtbox_protocol.plain import quote
 from thoughtbox_reasoning import ledger
@@ -45,8 +45,6 @@ def list_related(state: State, call: Call, args: ListRelated) -> RelatedPage:
     book = state.claims.ledger
     onwards = (claim for _, claim in book.numbered_claims(after_seq=args.seq - 1))
     ids = [claim.claim_id for claim in takewhile(lambda claim: claim.source.seq == args.seq, onwards)]
-    if not ids:
-        raise NotFound(f"The event {args.seq} holds no claim.", "Pass the seq of a claim, from list_claims.")
     if args.cursor not in (None, *ids):
         raise InvalidArgs(
             f"{quote(args.cursor)} is not a claim of that event.",

@@ -38,7 +38,7 @@ def test_it_supersedes_nothing_even_in_one_voice(team):
     suspect(team, "safe", "corrupts")
 
     assert (team.texts("live"), team.statuses()) == (["safe", "corrupts"], ["open"])
-    assert not list(team.ledger.certain_conflicts_on("a"))
+    assert not list(team.ledger.blocking_conflicts_on("a"))
     assert not team.ledger.is_contested("#2")
 
 
