@@ -1,4 +1,4 @@
-"""Lexical retrieval: the terms of a text, and a BM25 index of short texts. It needs no model."""
+"""Lexical retrieval: the terms of a text, and an inverted index of short texts, weighted by IDF. It needs no model."""
 
 import functools
 import math
@@ -18,11 +18,14 @@ MAX_INDEXED_CHARS = 1000
 # A query scores about this many documents, however large the index: those that share its rarest terms.
 MAX_CANDIDATES = 200
 MAX_CANDIDATES_OF_A_COMMON_TERM = 16
-# Chosen on benchmarks/data/independent.jsonl. The fresh set must never guide them.
-MIN_SHARE_OF_QUERY = 0.15
-MIN_SHARE_OF_BEST = 0.5
-# BM25's usual parameters.
-K1, B = 1.2, 0.75
+# The best match that chance gives grows with the index, and so does the least similarity that counts as near.
+# These were chosen on benchmarks/data/independent.jsonl. The fresh set must never guide them.
+MIN_SIMILARITY_PER_LOG_COUNT = 0.038
+MIN_SIMILARITY_RANGE = (0.12, 0.28)
+# Long texts have a low cosine whatever they share, so the weight of this many unique terms is enough by itself.
+ENOUGH_UNIQUE_TERMS = 3
+# A small index cannot tell rare terms from common ones. Frequencies are taken as if it held this many more texts.
+PRIOR_DOCUMENTS = 200
 
 _MAX_CACHED_CHARS = 80
 _STOP_WORDS = frozenset(
@@ -100,14 +103,13 @@ def term_set(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(terms(text[:MAX_INDEXED_CHARS])))
 
 
-class Bm25Index(Generic[T]):
+class LexicalIndex(Generic[T]):
     """Documents by their terms, each with an author. Equal histories of `add` and `remove` give equal answers."""
 
     def __init__(self) -> None:
         self._documents: dict[T, tuple[tuple[str, ...], int]] = {}
         self._postings: dict[str, dict[T, None]] = {}
         self._by_author: dict[Hashable, set[T]] = {}
-        self._total_length = 0
         self._added = 0
 
     def __contains__(self, document: T) -> bool:
@@ -120,7 +122,6 @@ class Bm25Index(Generic[T]):
         self._added += 1
         self._documents[document] = its_terms, self._added
         self._by_author.setdefault(author, set()).add(document)
-        self._total_length += len(its_terms)
         postings = self._postings
         for term in its_terms:
             if term in postings:
@@ -133,14 +134,13 @@ class Bm25Index(Generic[T]):
         self._by_author[author].remove(document)
         if not self._by_author[author]:
             del self._by_author[author]
-        self._total_length -= len(its_terms)
         for term in its_terms:
             del self._postings[term][document]
             if not self._postings[term]:
                 del self._postings[term]
 
     def nearest(self, query: Collection[str], author: Hashable) -> Iterator[tuple[T, float]]:
-        """Other authors' documents that are near the query, with their scores: best first, and then newest."""
+        """Other authors' documents that are near the query, with their similarity: best first, and then newest."""
         own, count = self._by_author.get(author, set()), len(self._documents)
         if len(own) == count:
             return
@@ -148,27 +148,30 @@ class Bm25Index(Generic[T]):
         candidates = self._candidates(postings, own)
         once: dict[T, float] = {}
         often: dict[T, float] = {}
-        query_weight = (len(query) - len(postings)) * _idf(count, 1)
+        unique_weight = math.log(count + PRIOR_DOCUMENTS)
+        query_weight = (len(query) - len(postings)) * unique_weight
         for posting in postings:
-            weight = _idf(count, len(posting))
+            weight = unique_weight - math.log(len(posting))
             query_weight += weight
-            for document in candidates & posting.keys():
+            for document in posting.keys() & candidates:
                 if document in once:
                     often[document] = often.get(document, once[document]) + weight
                 else:
                     once[document] = weight
 
-        # One shared term is chance, unless it is half of all that the query says.
-        matches = once | often if len(query) <= 2 else often
-        least, mean_length = MIN_SHARE_OF_QUERY * query_weight, self._total_length / count
+        lowest, highest = MIN_SIMILARITY_RANGE
+        least = min(max(MIN_SIMILARITY_PER_LOG_COUNT * math.log(count), lowest), highest)
         ranked = []
-        for document, weight in matches.items():
+        for document, weight in (once | often).items():
             its_terms, added = self._documents[document]
-            score = weight * (K1 + 1) / (1 + K1 * (1 - B + B * len(its_terms) / mean_length))
-            if score >= least:
-                ranked.append((score, added, document))
+            # One shared term is chance, unless it is half of all that one of the two says.
+            if document in often or len(query) <= 2 or len(its_terms) <= 2:
+                # The cosine, taking the document's terms to be as rare as the query's.
+                similarity = weight / query_weight * math.sqrt(len(query) / len(its_terms))
+                if similarity >= least or weight >= ENOUGH_UNIQUE_TERMS * unique_weight:
+                    ranked.append((similarity, added, document))
         ranked.sort(reverse=True)
-        yield from ((document, score) for score, _, document in ranked)
+        yield from ((document, similarity) for similarity, _, document in ranked)
 
     def _candidates(self, postings: list[dict[T, None]], own: set[T]) -> set[T]:
         if len(self._documents) - len(own) <= MAX_CANDIDATES < len(own):
@@ -182,7 +185,3 @@ class Bm25Index(Generic[T]):
                 break
             found.update(posting)
         return found - own
-
-
-def _idf(count: int, frequency: int) -> float:
-    return math.log(1 + (count - frequency + 0.5) / (frequency + 0.5))

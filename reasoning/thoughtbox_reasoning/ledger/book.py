@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ..conflicts import MAX_LISTED_CLAIMS
 from ..formula import Not, parse_formula
-from ..retrieval import Bm25Index, term_set
+from ..retrieval import LexicalIndex, term_set
 from ..text import fold
 from .citations import Citations
 from .index import Index
@@ -40,7 +40,7 @@ class Book:
     def __init__(self) -> None:
         self.index = Index()
         self.citations = Citations()
-        self.retrieval: defaultdict[str, Bm25Index[Entry]] = defaultdict(Bm25Index)
+        self.retrieval: defaultdict[str, LexicalIndex[Entry]] = defaultdict(LexicalIndex)
         """The live claims of each scope."""
         self.entries: dict[str, Entry] = {}
         self.disputes: dict[str, Dispute] = {}

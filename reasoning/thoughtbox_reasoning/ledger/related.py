@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from ..retrieval import MIN_SHARE_OF_BEST
 from .book import Book, scope_key
 from .records import Claim
 from .sides import Entry, Side
 
 RELATED_PER_CLAIM = 3
+# Beside a close match, a far weaker one is nearly always a stray.
+MIN_SHARE_OF_BEST = 0.5
 
 
 class Related(NamedTuple):
