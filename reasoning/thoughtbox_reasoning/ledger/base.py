@@ -15,6 +15,7 @@ from .sides import Side
 
 _STEPS_PER_VISIT = 2
 _STEPS_PER_LITERAL = 6
+_LOGICAL_TYPES = ("negation", "refutation", "logic")
 
 
 class Core(NamedTuple):
@@ -23,11 +24,16 @@ class Core(NamedTuple):
     sides: list[Side]
     certain: bool
     minimal: bool
+    definite: bool = True
+    """False if it turns on an atom such as "a replica is down"."""
 
 
 def is_held_out(side: Side) -> bool:
     """A conflict's challenger stays out of the base, or one contradiction would make all contradictory."""
-    return any(each.challenger is side and each.is_formal and each.is_whole for each in side.active)
+    return any(
+        each.challenger is side and each.opening.type in _LOGICAL_TYPES and each.is_whole
+        for each in side.active
+    )
 
 
 def needs_solver(index: Index, meaning: Meaning) -> bool:
@@ -41,7 +47,12 @@ def find_core(index: Index, new: Mapping[Side, Meaning], ignored: set[Side], bud
         return None
     sides = sorted(touched, key=lambda side: side.spokesman.added_at)
     found = find_contradiction([_as_formula(touched[side]) for side in sides], budget)
-    return found and Core([sides[place] for place in found.places], found.certain, found.minimal)
+    if found is None:
+        return None
+    core = [sides[place] for place in found.places]
+    stances = {stance for side in core for stance in stances_in(touched[side]) or [touched[side].stance]}
+    definite = all(stance.is_definite for stance in stances if stance.opposite() in stances)
+    return Core(core, found.certain and definite, found.minimal, definite)
 
 
 def _as_formula(meaning: Meaning) -> Formula:

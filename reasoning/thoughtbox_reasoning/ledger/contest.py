@@ -14,6 +14,7 @@ from .sides import Dispute, Entry, Side
 
 _EXPLAINED_CHARS = 120
 _EXPLAINED_CLAIMS = 4
+_IF_THE_SAME = "dismiss the conflict if they speak of different things, or else"
 WAY_OUT = "retract the one that is wrong, or mark it outdated if it was true until something changed."
 
 
@@ -37,7 +38,9 @@ class Challenge(NamedTuple):
 
 
 def denials(book: Book, entry: Entry, side: Side, meaning: Meaning) -> Iterator[Challenge]:
-    """The negations and refutations, which are certain."""
+    """The negations and refutations, which are certain if their subject is one definite thing."""
+    is_certain = meaning.stance.is_definite
+    advice = "compare the evidence and" if is_certain else _IF_THE_SAME
     for rivals in book.index.taking(meaning.stance.opposite()):
         if side.has_met(rivals) or entry in rivals.members:
             continue
@@ -46,10 +49,10 @@ def denials(book: Book, entry: Entry, side: Side, meaning: Meaning) -> Iterator[
         earlier, later = (each.claim for each in sorted((rival, entry), key=lambda each: each.added_at))
         yield Challenge(
             "refutation" if "refutation" in (earlier.kind, later.kind) else "negation",
-            "certain",
+            "certain" if is_certain else "likely",
             (rivals, side),
             (rival, entry),
-            f"{quote(earlier)}, but {quote(later)}; compare the evidence and {WAY_OUT}",
+            f"{quote(earlier)}, but {quote(later)}; {advice} {WAY_OUT}",
         )
 
 
@@ -82,6 +85,7 @@ def contradiction(core: Core, challenger: Side) -> Challenge:
         verdict = f"These {len(claims)} claims cannot all hold ({among}{quoted})"
         advice = f"test each, and {WAY_OUT}"
     caveats = "" if core.certain else ', if "→" means "implies"'
+    caveats = caveats if core.definite else ", if they speak of the same things"
     caveats += "" if core.minimal else ", though the budget ran out before the set was shown to be minimal"
     founders = [side.spokesman for side in sides]
     return Challenge(

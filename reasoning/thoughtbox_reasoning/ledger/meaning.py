@@ -19,7 +19,8 @@ from ..formula import (
     negate,
     parse_formula,
 )
-from ..prose import Proposition, read
+from ..logic import literals
+from ..prose import INDEFINITE, Proposition, read
 from ..text import fold
 
 MAX_OPERATORS_PER_TEXT = 3000
@@ -29,6 +30,8 @@ _MAX_KEY_CHARS = 400
 _SYMBOL = re.compile(r"[A-Za-z0-9_]+|.")
 _STRAY_OPERATOR = re.compile("^¬|[∧∨↔]")
 _ENDS_IN_A_FIGURE = re.compile(r"\d ?[^\s\d]{0,7}\Z")
+_CAPITAL_UNIT_OR_LETTER = re.compile(r"(\d ?[BMG]\b)|[^\W\d]")
+_CONNECTIVE = re.compile("[¬∧∨↔→]")
 _FORMAL = re.compile(r"[¬∧∨↔]|&&|\|\||^\(")
 
 
@@ -38,6 +41,11 @@ class Stance(NamedTuple):
     scope: str
     key: str
     holds: bool
+
+    @property
+    def is_definite(self) -> bool:
+        """If not, it and its opposite may speak of different things, and no conflict between them is certain."""
+        return not self.key.startswith(INDEFINITE)
 
     def opposite(self) -> "Stance":
         return Stance(self.scope, self.key, not self.holds)
@@ -121,7 +129,8 @@ class Reader:
             for part in conjuncts
             if isinstance(atom := part.operand if isinstance(part, Not) else part, Atom)
         )
-        stance = Stance(self._scope, f"∧ {fingerprint(core).hex()}", core is formula)
+        mark = INDEFINITE if any(key.startswith(INDEFINITE) for key, _ in literals(formula)) else ""
+        stance = Stance(self._scope, f"{mark}∧ {fingerprint(core).hex()}", core is formula)
         return Meaning(stance, tuple({each: None for each in stated if each.positions}), formula)
 
     def _over_keys(self, formula: Formula) -> tuple[Formula, bool]:
@@ -154,9 +163,16 @@ def _read_atom(text: str, negated: bool) -> Proposition:
     text, negated = f"{said} because {cause}" if cause else said, negated != wrapped
     if len(text) > _MAX_KEY_CHARS or text.count("(") != text.count(")") or _STRAY_OPERATOR.search(text):
         return _verbatim(text, negated)
-    proposition = read(text.lower() if text.isupper() and text.count(" ") > 1 else text, negated)
+    proposition = read(_unshouted(text), negated)
     # What asserts nothing is contradicted only by a formal denial of its very words.
     return proposition if proposition.asserted else _verbatim(text, negated)
+
+
+def _unshouted(text: str) -> str:
+    """In a sentence that is all capitals they mark no names, but "8 B" is still not "8 b"."""
+    if not text.isupper() or text.count(" ") < 2:
+        return text
+    return _CAPITAL_UNIT_OR_LETTER.sub(lambda found: found[1] or found[0].lower(), text)
 
 
 def _unwrap(text: str) -> tuple[str, bool]:
@@ -172,7 +188,9 @@ def _formula_with_cause(words: str) -> str | None:
 
 def _verbatim(text: str, negated: bool) -> Proposition:
     spelling = fold(text.replace("`", "")).rstrip(". ").encode(errors="surrogatepass")
-    return Proposition(f"“ {blake2b(spelling, digest_size=16).hexdigest()}", not negated)
+    atoms = _CONNECTIVE.split(text[:_MAX_KEY_CHARS])
+    mark = INDEFINITE if any(read(atom).key.startswith(INDEFINITE) for atom in atoms if " " in atom) else ""
+    return Proposition(f"{mark}“ {blake2b(spelling, digest_size=16).hexdigest()}", not negated)
 
 
 def _is_narration(text: str, arrow: Implies) -> bool:

@@ -15,6 +15,7 @@ MAX_BOUND_WORDS = 4
 _NUMBER = re.compile(r"([$€£]?)([-+]?(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{1,18})?(?:e-?\d\d?)?)-?(\D*)")
 _VERSION = re.compile(r"v\d{1,9}(\.\d{1,9})*(\.x)?|\d{1,9}(\.\d{1,9}){2}|\d{1,9}(\.\d{1,9})?\.x")
 _RANGE = re.compile(r"([\d.]+)-([\d.]+\D*)")
+_LETTERS = re.compile(r"[^\W\d]+")
 _DURATION_PART = re.compile(r"(\d{1,9})(ms|[dhms])")
 _NUMBER_WORDS = {name: digits for digits, *names in map(str.split, lines("number_words")) for name in names}
 _UNITS = {
@@ -125,12 +126,14 @@ def _read_figure(text: str, words: Words, end: int) -> tuple[Amount, int] | None
     scale, dimension, unit = 1.0, currency, currency
     if name in _SHORT_MULTIPLES and (currency or _is_plural(words, end)):
         name = _SHORT_MULTIPLES[name]
-    if not name and _UNITS.get(text_at(words, end), ("",))[0] == "multiple":
-        name, end = words[end].text, end + 1
+    name = _cased(name, words, end - 1)
+    if not name and _UNITS.get(multiple := _cased(text_at(words, end), words, end), ("",))[0] == "multiple":
+        name, end = multiple, end + 1
     if name in _UNITS and _UNITS[name][0] == "multiple":
         scale, name, unit = _UNITS[name][1], "", unit or _UNITS[name][2]
     if not name and not period:
         following, _, following_period = text_at(words, end).partition("/")
+        following = _cased(following, words, end)
         if following in _UNITS or following_period in _UNITS:
             name, period, end = following, following_period, end + 1
     if name in _UNITS:
@@ -153,6 +156,12 @@ def _read_figure(text: str, words: Words, end: int) -> tuple[Amount, int] | None
     if dimension == "time" and (smaller := _smaller_time(amount, words, end)):
         return smaller
     return amount, end
+
+
+def _cased(name: str, words: Words, at: int) -> str:
+    """A unit's name as the word spells it, if that is a unit of its own."""
+    spellings = _LETTERS.findall(words[at].spelling) if name and 0 <= at < len(words) else ()
+    return next((each for each in spellings if each in _UNITS and each.casefold() == name), name)
 
 
 def _starts_a_period(words: Words, at: int) -> bool:

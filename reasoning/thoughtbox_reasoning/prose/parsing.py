@@ -60,6 +60,10 @@ def parse(words: Words) -> Clause:
     return clause
 
 
+def subject_end(words: Words) -> int:
+    return (find_verb_group(words) or _verbless(words)).start
+
+
 def _with_verb_group(words: Words) -> tuple[Words, VerbGroup]:
     """Also moves a first or last "sometimes" into the group."""
     for at in (0, -1):

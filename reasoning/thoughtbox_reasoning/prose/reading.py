@@ -5,6 +5,7 @@ import unicodedata
 
 from . import rules
 from .compounds import Part, split_parts
+from .definiteness import INDEFINITE, is_indefinite
 from .lexicon import GRAMMAR
 from .numerals import fold_numbers
 from .parsing import parse
@@ -31,7 +32,8 @@ def read(text: str, negated: bool = False, reason: str = "") -> Proposition:
             _opaque_key(text), not negated, not text.rstrip().endswith(("?", "？")), (), wording
         )
     if not is_asserted(words) or text.rstrip(" *").endswith(":"):  # a heading
-        return Proposition("? " + " ".join(word.text for word in words), not negated, False, (), wording)
+        key = f"{_mark([words], [])}? {' '.join(word.text for word in words)}"
+        return Proposition(key, not negated, False, (), wording)
 
     words, scope, denied = unframe(words)
     denied = denied != negated
@@ -45,12 +47,13 @@ def read(text: str, negated: bool = False, reason: str = "") -> Proposition:
         if reason and asserted and (cause := rules.explained_by(clause, words_of(reason))):
             positions.append(cause)
             wording = f"{text} because {reason}"
-        key = clause.key or _opaque_key(text)
+        key = _mark([words], scope) + (clause.key or _opaque_key(text))
         return Proposition(key, clause.positive, asserted, tuple(positions), wording)
 
     # A compound that is denied leaves open which of its parts is false.
     positions = [] if denied or not asserted else _positions_of_parts(words, parts, scope)
-    key = " ".join(filter(None, ("&", terms(words + scope))))
+    mark = _mark([words, *(part.words for part in parts)], scope)
+    key = mark + " ".join(filter(None, ("&", terms(words + scope))))
     return Proposition(key, not denied, asserted, tuple(positions[:MAX_POSITIONS]), wording)
 
 
@@ -58,6 +61,10 @@ def words_of(text: str) -> Words:
     if len(text) > MAX_PROSE_CHARS or not _LATIN.search(text):
         return []
     return fold_numbers(split(text if text.isascii() else unicodedata.normalize("NFC", text)))
+
+
+def _mark(statements: list[Words], scope: Words) -> str:
+    return INDEFINITE if any(is_indefinite(words, scope) for words in statements) else ""
 
 
 def _positions_of_parts(words: Words, parts: list[Part], scope: Words) -> list[Position]:

@@ -52,6 +52,8 @@ class Word:
     amount: "Amount | None" = None
     sense: str = ""
     """What it adds to the gist."""
+    spelling: str = ""
+    """With its letter case, which tells Mb from MB."""
 
 
 Words = list[Word]
@@ -65,11 +67,13 @@ def terms(words: Iterable[Word]) -> str:
 def word_for(spelling: str) -> Word:
     text = spelling.casefold()
     if text in GRAMMAR["silent"]:
-        return Word(text, text, "", is_name=spelling == "A")
+        return Word(text, text, "", is_name=spelling == "A", spelling=spelling)
     *modifiers, last = text.split("-")
     if not (last.isalpha() and all(map(str.isalpha, modifiers))):
         is_name = any(map(str.isalnum, text)) and text != "'s"
-        return Word(text, text, text, is_name=is_name, sense=text if is_name else sense_of(text))
+        return Word(
+            text, text, text, is_name=is_name, sense=text if is_name else sense_of(text), spelling=spelling
+        )
     stem, ending = split_ending(last)
     sense = sense_of(text) or (text if spelling.isupper() else "")  # the US, the IT team
     if _PLURAL_ACRONYM.fullmatch(spelling):
@@ -77,7 +81,7 @@ def word_for(spelling: str) -> Word:
     # Only a verb group tells "is building" from "the building", so -ing stays until one is found.
     term = {"ed": f"{stem}+ed", "ing": last}.get(ending, stem)
     stem, term = "-".join([*modifiers, stem]), " ".join([*modifiers, term])
-    return Word(text, stem, term, ending, spelling != text, sense=sense)
+    return Word(text, stem, term, ending, spelling != text, sense=sense, spelling=spelling)
 
 
 def split(text: str) -> Words:
@@ -108,7 +112,8 @@ def _quoted(spelling: str) -> Word:
     text = " ".join(spelling.casefold().split())
     plain = word_for(spelling) if " " not in text else Word(text, text, text)
     term, sense = plain.term or text, plain.sense or text.replace(" ", "_")
-    return Word(text if text[:1].isdigit() else f"`{text}`", term, term, is_name=True, sense=sense)
+    text = text if text[:1].isdigit() else f"`{text}`"
+    return Word(text, term, term, is_name=True, sense=sense, spelling=spelling)
 
 
 def _pieces(body: str) -> Iterable[str]:

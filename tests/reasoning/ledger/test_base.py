@@ -96,7 +96,7 @@ def test_a_derivation_asserts_its_conclusion(team):
         (["p → q", "p", "¬q"], ["certain"]),
         (["the disk is full → writes fail", "the disk is full", "writes don't fail"], ["likely"]),
         (["(the disk is full → writes fail) ∧ p", "¬p"], ["certain"]),
-        (["the disk is full ∨ writes fail", "the disk isn't full", "writes don't fail"], ["certain"]),
+        (["the disk is full ∨ the job fails", "the disk isn't full", "the job doesn't fail"], ["certain"]),
         (["open it → click save → it hangs", "open it", "click save", "¬(it hangs)"], []),
         (["p99 went 80 ms → 900 ms", "p99 went 80 ms", "¬(900 ms)"], []),
     ],

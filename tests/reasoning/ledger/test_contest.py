@@ -58,7 +58,11 @@ def test_no_alarm(team, a, b):
 )
 def test_a_formal_denial_of_the_very_words_always_conflicts(team, words):
     [conflict] = team.each_says(words, f"¬({words})").conflicts
-    assert (conflict.type, conflict.certainty) == ("negation", "certain")
+    has_a_pronoun_subject = words.startswith(("I ", "it "))
+    assert (conflict.type, conflict.certainty) == (
+        "negation",
+        "likely" if has_a_pronoun_subject else "certain",
+    )
 
 
 def test_several_values_are_sides_of_one_conflict(team):

@@ -45,13 +45,13 @@ import pytest
         "It is not true that the hook runs | The hook runs",
         "After tracing it, I confirmed that the hook does not run | The hook runs",
         "The timeout is not 30000 ms | The timeout is 30 s",
-        "Offsets aren't flushed by the reader on exit | The reader flushes offsets on exit",
+        "The offsets aren't flushed by the reader on exit | The reader flushes offsets on exit",
         "The hook sometimes runs | The hook never runs",
         "There is no leak | A leak exists",
         "Every PR is reviewed | Some PRs are not reviewed",
     ],
 )
-def test_a_plain_denial_is_certain(verdict, pair):
+def test_a_plain_denial_is_a_negation(verdict, pair):
     assert verdict(pair) == "negation"
 
 

@@ -38,7 +38,7 @@ def clashes(earlier, later):
     "wordings",
     [
         ["the cache is warm", "The cache's warm.", "cache warm", "However, the cache is still warm"],
-        ["The tests are failing", "tests fail", "the test does fail"],
+        ["The tests are failing", "the tests fail", "the test does fail"],
         ["The lease lasts 90 seconds", "the lease lasts 1m30s", "lease lasts 1.5 min"],
         ["In staging, the flag is on", "The flag is on in staging"],
         ["The proxy terminates TLS", "TLS is terminated by the proxy"],

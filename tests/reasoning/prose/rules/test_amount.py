@@ -138,3 +138,32 @@ def test_amount_clashes(verdict, pair):
 )
 def test_both_can_hold(verdict, pair):
     assert verdict(pair) is None
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "clashes"),
+    [
+        ("400 Mb", "50 MB", False),
+        ("50 Mb", "50 MB", True),
+        ("50Mb", "50MB", True),
+        ("50 mb", "50 MB", False),
+        ("8 Gb/s", "1 GB/s", False),
+        ("8 Gb/s", "8 Gbps", False),
+        ("8 Gbit/s", "8 GB/s", True),
+        ("50 MBps", "50 Mbps", True),
+        ("50 MBps", "400 Mbps", False),
+        ("64 b", "8 B", False),
+        ("10-20Mb", "15 MB", True),
+        ("5 mW", "5 MW", True),
+        ("5000 mW", "5 W", False),
+        ("5 mV", "5 MV", True),
+        ("5 mHz", "5 MHz", True),
+        ("5 mΩ", "5 MΩ", True),
+        ("5M", "5 million", False),
+        ("5M", "6 million", True),
+        ("5M", "10 min", False),
+        ("30 MS", "30 ms", False),
+    ],
+)
+def test_letter_case_tells_units_apart(verdict, one, other, clashes):
+    assert verdict(f"the limit is {one} | the limit is {other}") == ("amount" if clashes else None)
