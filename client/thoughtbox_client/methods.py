@@ -10,6 +10,7 @@ from thoughtbox_protocol.operations import (
     identity,
     problems,
     proposals,
+    search,
     sessions,
     streams,
     team,
@@ -34,6 +35,7 @@ class Methods(ClaimMethods):
     transfer_coordinator = Method(team.TransferCoordinator)
     wait = Method(team.Wait)
     catch_up = Method(team.CatchUp)
+    search = Method(search.Search)
 
     leave_workspace = Method(access.LeaveWorkspace)
     remove_member = Method(access.RemoveMember)

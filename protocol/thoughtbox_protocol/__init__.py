@@ -46,6 +46,8 @@ from thoughtbox_protocol.events import (
     WorkspaceCreated,
 )
 from thoughtbox_protocol.operations.claims import FlaggedPair
+from thoughtbox_protocol.operations.problems import SimilarProblem
+from thoughtbox_protocol.operations.search import Hit
 from thoughtbox_protocol.operations.sessions import AnalysisOptions, SessionFilters
 from thoughtbox_protocol.operations.team import Notice
 from thoughtbox_protocol.records import (
@@ -83,6 +85,7 @@ __all__ = [
     "FlaggedPair",
     "Forbidden",
     "HistoryChanged",
+    "Hit",
     "Internal",
     "InvalidArgs",
     "InvalidRequest",
@@ -113,6 +116,7 @@ __all__ = [
     "Session",
     "SessionFilters",
     "SessionStarted",
+    "SimilarProblem",
     "Thought",
     "ThoughtAdded",
     "ThoughtboxError",

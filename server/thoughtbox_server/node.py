@@ -14,6 +14,7 @@ from thoughtbox_server.lookups import Lookups
 from thoughtbox_server.presence import Presence
 from thoughtbox_server.quota import Quota
 from thoughtbox_server.rates import Rates
+from thoughtbox_server.search.indexes import Indexes
 from thoughtbox_server.semantic.advisor import Advisor, open_advisor
 from thoughtbox_server.settings import Settings
 from thoughtbox_server.streams.roll_call import RollCall
@@ -22,6 +23,7 @@ from thoughtbox_server.transports.drain import Drain
 UPKEEP_INTERVAL_S = 0.25
 HEAD_CHECK_INTERVAL_S = 1.0
 REVOCATION_CHECK_INTERVAL_S = 1.0
+INDEX_CHECK_INTERVAL_S = 5.0
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ class Node:
         self.lookups = Lookups(stores.directory)
         self.presence = Presence(stores.cursors)
         self.live_logs = LiveLogs(stores.logs, self.lookups, self.presence)
+        self.indexes = Indexes(stores.logs)
         self.drain = Drain()
         self.rates = Rates(settings.writes_per_second)
         self.sockets = Quota(settings.max_connections, "connections")
@@ -50,6 +53,7 @@ class Node:
         await asyncio.gather(
             _repeat(self._tidy_and_call_roll, UPKEEP_INTERVAL_S),
             _repeat(self.live_logs.check_heads, HEAD_CHECK_INTERVAL_S),
+            _repeat(self.indexes.drop_deleted, INDEX_CHECK_INTERVAL_S),
             _repeat(self.agents.revocations.check, REVOCATION_CHECK_INTERVAL_S),
         )
 
@@ -94,5 +98,6 @@ async def open_node(settings: Settings) -> AsyncIterator[Node]:
         finally:
             upkeep.cancel()
             await node.live_logs.finish()
+            await node.indexes.close()
             with contextlib.suppress(Unavailable):
                 await node.presence.sync()

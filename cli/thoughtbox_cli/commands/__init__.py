@@ -27,6 +27,17 @@ def add_to(commands: Any) -> None:
     conflicts = _add_for_workspace(commands, "conflicts", "list the open conflicts; exit with 3 if any")
     conflicts.add_argument("--all", action="store_true", help="list the settled ones too")
 
+    search = _add_for_workspace(
+        commands, "search", "find thoughts, messages, problems and claims, best first"
+    )
+    search.add_argument("query", metavar="QUERY", help="some words or a question, in quotes")
+    search.add_argument("--kind", choices=("thought", "message", "problem", "claim"), help="only this kind")
+    search.add_argument("--agent", metavar="HANDLE", help="only what this member wrote")
+    search.add_argument("--branch", help="only this branch: its id or its start, such as a handle")
+    search.add_argument(
+        "-n", "--limit", type=_count, default=10, metavar="N", help="show N hits (default 10)"
+    )
+
     diff = _add_for_server(commands, "diff", "compare two branches side by side")
     diff.add_argument("workspace", metavar="WORKSPACE", help=_WORKSPACE)
     diff.add_argument("branch_a", metavar="BRANCH", help="a branch's id or its start, such as a handle")

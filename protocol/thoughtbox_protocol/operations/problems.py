@@ -1,13 +1,28 @@
 """Units of work, each with one owner at a time."""
 
-from thoughtbox_protocol.fields import Id, Names, Seconds, Text, Title
+from thoughtbox_protocol.fields import Id, Names, Record, Seconds, Text, Title
 from thoughtbox_protocol.operation import Access, Listing, Page, Result, Write, operation
+from thoughtbox_protocol.operations.search import Hit
 from thoughtbox_protocol.records import Overlap, Problem, ProblemStatus
 
 
+class SimilarProblem(Record, kw_only=True):
+    """Another problem that looks like the same work. `owner` is a handle, and long texts are cut short."""
+
+    problem_id: str
+    title: str
+    status: ProblemStatus
+    owner: str | None = None
+    resolution: str | None = None
+
+
 class NewProblem(Result, kw_only=True):
+    """`known` is what the team has written on the subject already, and `similar` may be the same work."""
+
     problem_id: str
     channel_id: str
+    known: list[Hit] = []  # noqa: RUF012 - msgspec copies an empty default
+    similar: list[SimilarProblem] = []  # noqa: RUF012
 
 
 @operation("create_problem", "hub", Access.COORDINATOR)
@@ -30,12 +45,14 @@ class CreateSubProblem(Write[NewProblem]):
 
 
 class Claimed(Result, kw_only=True):
-    """`problem` is null if none was named and none was ready."""
+    """`problem` is null if none was named and none was ready. `known` and `similar` are as for a new problem."""
 
     problem: Problem | None
     branch_id: str | None = None
     branch_from_thought: int | None = None
     overlaps: list[Overlap]
+    known: list[Hit] = []  # noqa: RUF012 - msgspec copies an empty default
+    similar: list[SimilarProblem] = []  # noqa: RUF012
 
 
 @operation("claim_problem", "hub", Access.MEMBER)

@@ -5,6 +5,7 @@ import contextlib
 from thoughtbox_protocol.operations.problems import Claimed, ClaimProblem
 from thoughtbox_server.dispatch.context import Context
 from thoughtbox_server.dispatch.routes import LongPoll, handler
+from thoughtbox_server.handlers.prior_work import with_prior_work
 from thoughtbox_server.handlers.watch import Watch
 from thoughtbox_server.hub.claiming import NothingReady
 
@@ -15,7 +16,7 @@ LEASE_CHECK_S = 0.5
 @handler
 async def claim_problem(context: Context, args: ClaimProblem) -> Claimed | LongPoll:
     with contextlib.suppress(NothingReady):
-        return await context.write(args)
+        return await with_prior_work(context, args, await context.write(args))
     return (
         LongPoll(lambda: _claim_when_ready(context, args)) if args.timeout else await _nothing(context, args)
     )
@@ -26,7 +27,7 @@ async def _claim_when_ready(context: Context, args: ClaimProblem) -> Claimed:
         watch.add(context.log_id)
         while watch.has_time:
             with contextlib.suppress(NothingReady):
-                return await context.write(args)
+                return await with_prior_work(context, args, await context.write(args))
             await watch.sleep(LEASE_CHECK_S)
     return await _nothing(context, args)
 

@@ -38,5 +38,6 @@ async def delete_workspace(context: Context, args: DeleteWorkspace) -> Result:
     # The log says where its look-ups are, so it goes last: after a failure, the call can be repeated.
     await node.lookups.erase(footprint)
     await node.stores.logs.delete(context.log_id)
+    node.indexes.drop(context.log_id)
     node.live_logs[context.log_id].refresh()
     return Result()

@@ -1,0 +1,123 @@
+"""Telling whoever opens or takes a problem what the team has on it already.
+
+It is worked out after the commit, so it is in no receipt, and no failure here fails the write.
+"""
+
+import asyncio
+import contextlib
+import itertools
+from typing import Any, TypeVar
+
+from thoughtbox_protocol.errors import ThoughtboxError
+from thoughtbox_protocol.operation import Operation
+from thoughtbox_protocol.operations.problems import (
+    Claimed,
+    CreateProblem,
+    CreateSubProblem,
+    NewProblem,
+    SimilarProblem,
+)
+from thoughtbox_protocol.records import Problem
+from thoughtbox_reasoning.text import clip
+from thoughtbox_server.dispatch.context import Context
+from thoughtbox_server.dispatch.routes import handler
+from thoughtbox_server.handlers.searching import draft_hits
+from thoughtbox_server.rules import Call
+from thoughtbox_server.search import hits
+from thoughtbox_server.search.documents import BODY
+from thoughtbox_server.search.index import OPENING, Index
+from thoughtbox_server.search.likeness import Subject
+from thoughtbox_server.search.ranking import Match, Query, once_each, ranked
+from thoughtbox_server.search.snippets import SNIPPET_CHARS
+from thoughtbox_server.state import State
+
+R = TypeVar("R", NewProblem, Claimed)
+
+MAX_SHOWN = 3
+MAX_CANDIDATES = 8
+MAX_RANKED = 40
+# The reply waits for an index that is nearly up to date, and not at all for any other.
+MAX_EVENTS_BEHIND = 2000
+PATIENCE_S = 0.5
+
+
+@handler
+async def create_problem(context: Context, args: CreateProblem) -> NewProblem:
+    return await with_prior_work(context, args, await context.write(args))
+
+
+@handler
+async def create_sub_problem(context: Context, args: CreateSubProblem) -> NewProblem:
+    return await with_prior_work(context, args, await context.write(args))
+
+
+async def with_prior_work(context: Context, args: Operation[Any], result: R) -> R:
+    if isinstance(result, NewProblem):
+        problem_id = result.problem_id
+    elif result.problem:
+        problem_id = result.problem.id
+    else:
+        return result
+    with contextlib.suppress(ThoughtboxError):
+        await _add_prior_work(context, args, problem_id, result)
+    return result
+
+
+async def _add_prior_work(context: Context, args: Operation[Any], problem_id: str, result: R) -> None:
+    problem = await context.look(args, lambda state, call, args: state.problems[problem_id])
+    index, head = context.node.indexes[context.log_id], context.position
+    update = index.update(head)
+    if head.seq - index.position.seq <= MAX_EVENTS_BEHIND:
+        await asyncio.wait([update], timeout=PATIENCE_S)
+    if not update.done():
+        context.warnings.append("Earlier work on this was not looked up in time. Call search to find it.")
+        return
+    update.result()
+    subject = Subject.of(problem.title, problem.description)
+    texts, openings = await index.run(lambda built: _candidates(built, subject, head.seq))
+    drafts = await draft_hits(context, index, texts + openings)
+
+    def answer(state: State, call: Call, args: Operation[Any]) -> None:
+        others = (state.problems.find(each.event.data.id) for each in drafts[len(texts) :])
+        alike = (each for each in others if each and _is_same_work(problem, subject, each))
+        result.similar = [_similar(state, each) for each in itertools.islice(alike, MAX_SHOWN)]
+        # The reply has these problems' resolutions already, and a claim has its problem's comments.
+        shown = {problem.id, *(each.problem_id for each in result.similar)}
+        news = [each for each in drafts[: len(texts)] if not _is_of_problem(each, shown)]
+        result.known = hits.complete(state, news)[:MAX_SHOWN]
+
+    await context.look(args, answer)
+
+
+def _candidates(index: Index, subject: Subject, up_to_seq: int) -> tuple[list[Match], list[Match]]:
+    """The texts that bear on the subject, and the problems that were opened with the likest words."""
+
+    def best(*tags: str) -> list[Match]:
+        matches = itertools.islice(
+            once_each(ranked(index, Query(subject.terms, tags, up_to_seq))), MAX_RANKED
+        )
+        return [each for each in matches if subject.is_touched_by(each.terms)]
+
+    openings = best(OPENING)
+    opened = {each.place for each in openings}
+    return [each for each in best() if each.place not in opened][:MAX_CANDIDATES], openings[:MAX_CANDIDATES]
+
+
+def _is_same_work(problem: Problem, subject: Subject, other: Problem) -> bool:
+    is_family = other.id in (problem.id, problem.parent_id) or other.parent_id == problem.id
+    return not is_family and subject.is_same_work_as(Subject.of(other.title, other.description))
+
+
+def _is_of_problem(draft: hits.Draft, problem_ids: set[str]) -> bool:
+    """Any problem's opening asks for work, and is no finding."""
+    return draft.hit.kind == "problem" and (draft.part == BODY or draft.hit.problem_id in problem_ids)
+
+
+def _similar(state: State, problem: Problem) -> SimilarProblem:
+    return SimilarProblem(
+        problem_id=problem.id,
+        title=clip(problem.title, SNIPPET_CHARS),
+        status=problem.status,
+        owner=state.members.handle_of(problem.assigned_to),
+        resolution=problem.resolution and clip(problem.resolution, SNIPPET_CHARS),
+    )

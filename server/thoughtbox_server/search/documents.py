@@ -1,0 +1,45 @@
+"""The texts of an event that a search can find."""
+
+from typing import NamedTuple
+
+from thoughtbox_protocol import events
+from thoughtbox_protocol.claims import Claim
+from thoughtbox_protocol.operations.search import HitKind
+from thoughtbox_server.state.claims import Said
+from thoughtbox_server.state.state import ProblemEvent
+
+# The parts of an event. Those of a thought or a message after its body are its claims, in order.
+BODY, RESOLUTION, COMMENT = 0, 1, 2
+FIRST_CLAIM = 1
+
+_MARKERS = {"refutation": "REFUTE: ", "premise": "PREMISE: "}
+
+
+class Document(NamedTuple):
+    """`label` is shown before the text, and is not searched."""
+
+    kind: HitKind
+    text: str
+    label: str = ""
+
+
+def document(event: events.Event, part: int) -> Document:
+    if isinstance(event, ProblemEvent):
+        problem = event.data
+        if part == BODY:
+            return Document("problem", f"{problem.title}\n{problem.description}")
+        if part == RESOLUTION:
+            return Document("problem", problem.resolution or "", "Resolution: ")
+        return Document("problem", problem.comments[-1].content, "Comment: ")
+    assert isinstance(event, Said)
+    if part != BODY:
+        return _of_claim(event.data.claims[part - FIRST_CLAIM])
+    if isinstance(event, events.ThoughtAdded):
+        return Document("thought", event.data.thought)
+    return Document("message", event.data.content)
+
+
+def _of_claim(claim: Claim) -> Document:
+    text = f"{claim.text} {'because' if claim.causal else '—'} {claim.reason}" if claim.reason else claim.text
+    # Without its marker, a refutation would read as an assertion of what it denies.
+    return Document("claim", text, _MARKERS.get(claim.kind, ""))
