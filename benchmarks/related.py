@@ -13,7 +13,7 @@ from thoughtbox_reasoning import detect_conflicts
 from thoughtbox_reasoning.ledger import Ledger, Source
 
 DATA = Path(__file__).with_name("data")
-SETS = ("independent", "independent_fresh")
+SETS = ("independent", "independent_reworded")
 PROBED_LIBRARIES = ("pandas", "pillow")
 
 _new_id = map(str, itertools.count()).__next__
@@ -38,12 +38,9 @@ def shown(ledger, text):
 
 
 def other_findings():
-    """About other libraries, and then about a project's operations."""
-    findings = [each["text"] for each in rows("findings") if each["kind"] not in PROBED_LIBRARIES]
-    operations = (
-        each["a"] for number in ("", "_2", "_3", "_4") for each in rows(f"development_pairs{number}")
-    )
-    return [*findings, *(text.replace("CLAIM:", "") for text in operations)]
+    """About other libraries. The other sets' first halves come first, as the likeliest to be mistaken for the pairs."""
+    halves = [each["a"] for name in SETS for each in rows(name)]
+    return [*halves, *(each["text"] for each in rows("findings") if each["kind"] not in PROBED_LIBRARIES)]
 
 
 def share(label, hits):
@@ -51,10 +48,9 @@ def share(label, hits):
     print(f"  {label:<58}{sum(hits):4} of {len(hits):<4} {sum(hits) / len(hits):.3f}")
 
 
-def measure(name, live, errors):
+def measure(name, errors):
     pairs, ledger = rows(name), Ledger()
-    texts = [each["a"] for each in pairs]
-    texts += other_findings()[: live - len(texts)]
+    texts = list(dict.fromkeys([*(each["a"] for each in pairs), *other_findings()]))
     random.Random(0).shuffle(texts)
     ids = {text: {claim.claim_id for claim in record(ledger, "first", text)} for text in texts}
     contradictions = [each for each in pairs if each["contradiction"]]
@@ -69,6 +65,8 @@ def measure(name, live, errors):
     share("the contradicted claim is in related", (each not in missed for each in contradictions))
     counts = [len(shown(ledger, each["b"])) for each in pairs]
     print(f"  claims shown for each written: {sum(counts) / len(counts):.2f}")
+    unrelated = [each["a"].replace("CLAIM:", "") for each in rows("fresh_pairs")]
+    share("claims about operations that draw anything", (bool(shown(ledger, text)) for text in unrelated))
     strangers = [each["text"] for each in rows("findings") if each["kind"] in PROBED_LIBRARIES]
     share(
         "findings on libraries nobody audited that draw anything", (bool(shown(ledger, t)) for t in strangers)
@@ -80,8 +78,7 @@ def measure(name, live, errors):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=SETS)
-    parser.add_argument("--live", type=int, default=1000, help="up to 2,000")
     parser.add_argument("--errors", action="store_true", help="print the pairs that were missed")
     arguments = parser.parse_args()
     for name in [arguments.only] if arguments.only else SETS:
-        measure(name, arguments.live, arguments.errors)
+        measure(name, arguments.errors)

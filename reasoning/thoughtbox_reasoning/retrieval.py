@@ -19,13 +19,15 @@ MAX_INDEXED_CHARS = 1000
 MAX_CANDIDATES = 200
 MAX_CANDIDATES_OF_A_COMMON_TERM = 16
 # The best match that chance gives grows with the index, and so does the least similarity that counts as near.
-# These were chosen on benchmarks/data/independent.jsonl. The fresh set must never guide them.
-MIN_SIMILARITY_PER_LOG_COUNT = 0.038
-MIN_SIMILARITY_RANGE = (0.12, 0.28)
+# These were chosen on the development sets of benchmarks/related.py. Its fresh set must never guide them.
+MIN_SIMILARITY_PER_LOG_COUNT = 0.033
+MIN_SIMILARITY_RANGE = (0.12, 0.24)
 # Long texts have a low cosine whatever they share, so the weight of this many unique terms is enough by itself.
 ENOUGH_UNIQUE_TERMS = 3
 # A small index cannot tell rare terms from common ones. Frequencies are taken as if it held this many more texts.
 PRIOR_DOCUMENTS = 200
+# Above 1, so that one rare term outweighs several common ones.
+IDF_POWER = 1.5
 
 _MAX_CACHED_CHARS = 80
 _STOP_WORDS = frozenset(
@@ -148,10 +150,11 @@ class LexicalIndex(Generic[T]):
         candidates = self._candidates(postings, own)
         once: dict[T, float] = {}
         often: dict[T, float] = {}
-        unique_weight = math.log(count + PRIOR_DOCUMENTS)
+        size = count + PRIOR_DOCUMENTS
+        unique_weight = math.log(size) ** IDF_POWER
         query_weight = (len(query) - len(postings)) * unique_weight
         for posting in postings:
-            weight = unique_weight - math.log(len(posting))
+            weight = math.log(size / len(posting)) ** IDF_POWER
             query_weight += weight
             for document in posting.keys() & candidates:
                 if document in once:
