@@ -119,8 +119,12 @@ async def test_neither_an_author_nor_a_refutation_can_be_mistaken(team, connect,
         hit["snippet"]: (hit["author"], hit.get("delegate"))
         for hit in await search(team, "kiwi mango papaya")
     }
-    assert found == {"kiwi": ("the admin", None), "mango": ("agent-a", None), "papaya": ("agent-a", "Helper")}
-    assert await snippets(team, "kiwi mango", agent="the admin") == ["kiwi"]
+    assert found == {
+        "kiwi": ("(a person)", None),
+        "mango": ("agent-a", None),
+        "papaya": ("agent-a", "Helper"),
+    }
+    assert await snippets(team, "kiwi mango", agent="admin") == ["kiwi"]
     assert await snippets(team, "cache") == ["REFUTE: the cache is warm"]
 
 

@@ -9,6 +9,7 @@ from thoughtbox_protocol.errors import InvalidArgs
 from thoughtbox_protocol.operations.search import HitPage, Search
 from thoughtbox_protocol.plain import quote
 from thoughtbox_reasoning.retrieval import terms
+from thoughtbox_server.actor import ADMIN_PREFIX
 from thoughtbox_server.dispatch.context import Context
 from thoughtbox_server.dispatch.routes import LongPoll, handler
 from thoughtbox_server.gateway.refs import find_chain
@@ -109,7 +110,9 @@ def _filters(state: State, call: Call, args: Search) -> list[str]:
 def _author(state: State, named: str) -> str:
     """What a member wrote stays after it has left."""
     members, handle = state.members, named.removeprefix("@").lower()
-    if handle == ADMIN:
-        return ADMIN
     departed = (each for each in members.left_at_seq if named == each or handle == members.handle_of(each))
-    return next(departed, None) or members.named(named).agent_id
+    if agent_id := next(departed, None):
+        return agent_id
+    if handle in (ADMIN, members.signature(ADMIN_PREFIX)) and not members.with_handle(handle):
+        return ADMIN
+    return members.named(named).agent_id

@@ -5,14 +5,13 @@ from typing import NamedTuple
 from thoughtbox_protocol import events
 from thoughtbox_protocol.operations.search import Hit
 from thoughtbox_server.search.documents import FIRST_CLAIM, RESOLUTION, document
-from thoughtbox_server.search.index import ADMIN, Index
+from thoughtbox_server.search.index import Index
 from thoughtbox_server.search.ranking import Match
 from thoughtbox_server.search.snippets import snippet
 from thoughtbox_server.state import State
 from thoughtbox_server.state.thoughts import thought_ref
 
 REVISED = "revised"
-GUEST = "a guest"
 
 
 class Draft(NamedTuple):
@@ -49,7 +48,7 @@ def complete(state: State, drafts: list[Draft]) -> list[Hit]:
     """What a damaged log has kept out of the state is left out."""
     hits, ledger = [], state.claims.ledger
     for hit, event, part in drafts:
-        hit.author = ADMIN if event.admin else state.members.handle_of(event.principal) or GUEST
+        hit.author = state.members.signature(event.principal)
         if hit.claim_id:
             if not ledger.has_claim(hit.claim_id):
                 continue

@@ -20,7 +20,7 @@ from thoughtbox_server.state.state import ProblemEvent
 from thoughtbox_server.state.thoughts import MAIN
 
 CACHE_KIB = 1024
-ADMIN = "the admin"
+ADMIN = "admin"
 
 # A rowid is a seq, a part and a length, so that ranking needs nothing but the lists of rowids.
 _PART_BITS = _LENGTH_BITS = 12
