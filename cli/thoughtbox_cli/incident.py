@@ -9,7 +9,7 @@ from typing import TypeVar
 from thoughtbox_cli.browser import open_page
 from thoughtbox_cli.terminal import styled, width
 from thoughtbox_client import Client
-from thoughtbox_protocol import ConflictDetected, ConflictResolved, Event
+from thoughtbox_protocol import ConflictDetected, ConflictResolved, Event, FlaggedPair
 
 E = TypeVar("E", bound=Event)
 
@@ -74,9 +74,30 @@ class _Incident:
         settled = (await _next(self.lead, ConflictResolved)).data
         await self._say("SETTLED", f"conflict_resolved: {settled.resolution}", "green")
 
+        await self._differ_in_plain_words(a, b)
+
         await self._scene("The finding is proposed, reviewed, merged and agreed.")
         await self._think(b, "CLAIM: API latency caused by lost keep-alive in gateway v2.31")
         await self._agree(author=b, reviewer=a, problem=problem_b, branch=branch_b)
+
+    async def _differ_in_plain_words(self, a: Client, b: Client) -> None:
+        await self._scene("Agents seldom negate each other word for word. No rule can see this one.")
+        await self._think(a, "CLAIM: the gateway reuses its upstream connections between requests")
+        text = "CLAIM: every request through the gateway pays for a fresh upstream handshake"
+        written = await b.thought(text)
+        await self._say(b.name, text)
+        near = written.related[0]
+        await self._say(
+            "RELATED", f'the reply shows Agent-B the nearest claim, by @{near.by}: "{near.text}"', "yellow"
+        )
+        reason = "A connection that is reused needs no new handshake."
+        await b.flag_conflict(self.workspace, [FlaggedPair(near.near, near.claim_id, reason)])
+        await self._say(b.name, f'flags the pair, as its model would: "{reason}"')
+        conflict = (await _next(a, ConflictDetected)).data
+        await self._say("ALERT", f"conflict_detected ({conflict.type}): {conflict.explanation}", "red")
+        await asyncio.sleep(self.pause_s * _PAUSES_AT_CONFLICT)
+        await a.resolve_conflict(self.workspace, conflict.conflict_id, "That was v2.30.", keep=near.near)
+        await self._say(a.name, 'concedes: "That was v2.30."')
 
     async def _take_problem(self, agent: Client, title: str) -> tuple[str, str]:
         problem = (await self.lead.create_problem(self.workspace, title, "")).problem_id

@@ -26,8 +26,6 @@ MIN_SIMILARITY_RANGE = (0.12, 0.24)
 ENOUGH_UNIQUE_TERMS = 3
 # A small index cannot tell rare terms from common ones. Frequencies are taken as if it held this many more texts.
 PRIOR_DOCUMENTS = 200
-# Above 1, so that one rare term outweighs several common ones.
-IDF_POWER = 1.5
 
 _MAX_CACHED_CHARS = 80
 _STOP_WORDS = frozenset(
@@ -151,10 +149,10 @@ class LexicalIndex(Generic[T]):
         once: dict[T, float] = {}
         often: dict[T, float] = {}
         size = count + PRIOR_DOCUMENTS
-        unique_weight = math.log(size) ** IDF_POWER
+        unique_weight = math.log(size)
         query_weight = (len(query) - len(postings)) * unique_weight
         for posting in postings:
-            weight = math.log(size / len(posting)) ** IDF_POWER
+            weight = math.log(size / len(posting))
             query_weight += weight
             for document in posting.keys() & candidates:
                 if document in once:

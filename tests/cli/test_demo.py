@@ -43,7 +43,8 @@ def test_the_demo_tells_its_story_and_leaves_nothing(scratch, tmp_path):
     env = {"TMPDIR": str(scratch), "THOUGHTBOX_DATA_DIR": str(tmp_path / "mine"), "THOUGHTBOX_KEY": "mine"}
     done = thoughtbox("demo", env=env)
     assert (done.returncode, done.stderr) == (0, "")
-    story = ["conflict_detected (negation)", "┌─ Agent-A", "conflict_resolved", "the hash chains are whole"]
+    story = ["conflict_detected (negation)", "┌─ Agent-A", "conflict_resolved"]
+    story += ["RELATED", "conflict_detected (flagged)", "concedes", "the hash chains are whole"]
     assert re.search(".*".join(map(re.escape, story)), done.stdout, re.DOTALL)
     assert list(tmp_path.rglob("*")) == [scratch]
 

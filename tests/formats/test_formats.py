@@ -12,6 +12,7 @@ from tests.support.full_workspace import KEYED_WRITE, admin_of, readings, values
 from tests.support.server import thoughtbox
 from thoughtbox_protocol.events import EVENTS
 from thoughtbox_server.log.ports import FORMAT_VERSION
+from thoughtbox_server.log.redis import keys
 
 SAMPLES = Path(__file__).parent
 
@@ -45,6 +46,19 @@ def lay_out(sample, data, request):
     return "--data", data
 
 
+@pytest.mark.parametrize("name", ["sqlite.sql", "redis.jsonl"])
+def test_an_older_store_takes_the_current_version_on_opening(name, start_process, tmp_path, request):
+    flag, place = lay_out(SAMPLES / "1" / name, tmp_path / "data", request)
+    start_process(flag, place).stop()
+
+    if flag == "--redis":
+        with request.getfixturevalue("shared_redis").client(int(place.rpartition("/")[2])) as client:
+            assert int(client.get(keys.FORMAT)) == FORMAT_VERSION
+    else:
+        with contextlib.closing(sqlite3.connect(place / "thoughtbox.db")) as store:
+            assert store.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
+
+
 @pytest.mark.parametrize("name", ["sqlite.sql", "redis.jsonl", "backup.jsonl", "export.jsonl"])
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 async def test_a_sample_opens_whole(version, name, start_process, connect, tmp_path, request):
@@ -64,9 +78,8 @@ async def test_a_sample_opens_whole(version, name, start_process, connect, tmp_p
     assert seen["read_events"]["events"] == events_of(version)
     assert (seen["verify"]["valid"], seen["verify"]["checked"]) == (True, 9)
     assert [each for each in seen.values() if each.get("warnings")] == []
-    assert [each["type"] for each in seen["list_conflicts"]["conflicts"] if each["status"] == "open"] == [
-        "value"
-    ]
+    open_types = [each["type"] for each in seen["list_conflicts"]["conflicts"] if each["status"] == "open"]
+    assert open_types == (["value"] if version == 1 else ["value", "flagged"])
     assert [each["status"] for each in seen["list_problems"]["problems"]] == ["in-progress", "resolved"]
 
     is_repeat = name != "export.jsonl"

@@ -5,6 +5,7 @@ import base64
 import contextlib
 import json
 import re
+import shutil
 import sqlite3
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from tests.support.server import Server, thoughtbox
 from tests.support.wire import Wire
 from thoughtbox_server.log.ports import FORMAT_VERSION
 
+LAST_RELEASED_VERSION = 1
 # Idempotency keys would expire in a day. The samples' last until 2200.
 FAR_OFF_S = 7_258_118_400
 
@@ -100,7 +102,8 @@ def main(scratch, folder):
 
 if __name__ == "__main__":
     target = Path(__file__).with_name(str(FORMAT_VERSION))
-    if target.exists():
-        sys.exit(f"{target} exists. A released version's samples never change: raise FORMAT_VERSION.")
+    if FORMAT_VERSION <= LAST_RELEASED_VERSION:
+        sys.exit("A released version's samples never change: raise FORMAT_VERSION.")
+    shutil.rmtree(target, ignore_errors=True)
     with tempfile.TemporaryDirectory() as name:
         main(Path(name), target)

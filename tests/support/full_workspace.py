@@ -60,8 +60,13 @@ async def build(connect, server):
     )
     await bo.call("endorse_consensus", **here, consensusId=marked["consensusId"])
 
-    await ada.call("post_message", **here, content="@bo\nCLAIM: the timeout is 30 s")
+    posted = await ada.call("post_message", **here, content="@bo\nCLAIM: the timeout is 30 s")
     await bo.call("thought", thought="CLAIM: the timeout is 5 s")
+    waits = await bo.call("post_message", **here, content="CLAIM: a call waits for ever")
+    claim_id, against = (each["claims"][0]["claimId"] for each in (waits, posted))
+    await bo.call(
+        "flag_conflict", **here, pairs=[{"claimId": claim_id, "against": against, "reason": "It ends"}]
+    )
     await lead.call("post_system_message", **here, problemId=problems[0], content="Deployed")
     for archived in (True, False):
         await lead.call("archive_workspace", **here, archived=archived)

@@ -15,7 +15,7 @@ from thoughtbox_protocol.errors import HistoryChanged
 from thoughtbox_server.log.rows import Row
 
 # Raise it, and migrate, whenever an older release could no longer read what is stored.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class StoreError(Exception):

@@ -79,6 +79,17 @@ async def test_each_certain_conflict_holds_up_a_stop_once(host, team):
         assert host.hook(event) is None
 
 
+async def test_a_flagged_conflict_holds_up_a_stop_with_the_ids_to_settle_it(host, team):
+    (own,) = host.call("thought", thought="CLAIM: Editor.edit_file no longer exists")["claims"]
+    written = await team.a.call("thought", thought="CLAIM: Editor.edit_file takes a single filename string")
+    (near,) = written["related"]
+    pair = {"claimId": near["near"], "against": near["claimId"], "reason": "It is gone or it is not."}
+    await team.a.call("flag_conflict", workspaceId=team.id, pairs=[pair])
+
+    assert f"Yours: {own['claimId']}. Theirs: {near['near']}." in host.hook("Stop")["reason"]
+    assert host.hook("Stop") is None
+
+
 async def test_a_sub_agent_signs_its_calls_and_leaves_its_parents_notices(host, team):
     call = {"operation": "thought", "args": json.dumps({"thought": "CLAIM: the cache is warm"})}
     use = {"tool_name": "mcp__thoughtbox__thoughtbox_gateway", "tool_input": call}

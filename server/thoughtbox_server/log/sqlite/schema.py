@@ -67,7 +67,7 @@ CREATE TABLE IF NOT EXISTS snapshots (
 
 
 def prepare(connection: sqlite3.Connection, file: Path) -> None:
-    """Create the tables in an empty file. A file that isn't ours, or is too new, is left untouched."""
+    """Create the tables, or upgrade older ones. A file that isn't ours, or is too new, is left untouched."""
     (application_id,) = connection.execute("PRAGMA application_id").fetchone()
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     is_empty = connection.execute("SELECT 1 FROM sqlite_master").fetchone() is None
@@ -88,6 +88,9 @@ def prepare(connection: sqlite3.Connection, file: Path) -> None:
     connection.execute("PRAGMA wal_autocheckpoint = 4000")
     if is_empty:
         connection.executescript(_CREATE)
+    elif version < FORMAT_VERSION:
+        # Format 2 only adds to format 1. The number keeps an older release from misreading what is added.
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     connection.execute(_CREATE_SNAPSHOTS)
     # A killed server may have left a commit written but not synced. Sync it before anyone reads it.
     connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
