@@ -71,7 +71,10 @@ class CheckClaim(Operation[Rehearsal]):
 
 
 class RelatedPage(Page, kw_only=True):
+    """`nearTexts` has the start of each claim that is a `near`, by its id."""
+
     related: list[RelatedClaim]
+    near_texts: dict[str, str]
 
 
 @operation("list_related", "hub", Access.MEMBER)

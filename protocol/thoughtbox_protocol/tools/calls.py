@@ -14,15 +14,21 @@ from thoughtbox_protocol.errors import (
     Unavailable,
     UnknownOperation,
 )
-from thoughtbox_protocol.operation import Listing, Operation, Tool, Write
-from thoughtbox_protocol.operations.claims import CheckClaim
+from thoughtbox_protocol.operation import Listing, Operation, Tool
+from thoughtbox_protocol.operations.claims import FlagConflict
 from thoughtbox_protocol.operations.sessions import ListSessions
 from thoughtbox_protocol.operations.team import NOTHING_READ, Wait
 from thoughtbox_protocol.operations.thoughts import AddThought, Prose
 from thoughtbox_protocol.operations.workspaces import JoinWorkspace
 from thoughtbox_protocol.requests import Request, failure_fields, read_request
 from thoughtbox_protocol.tools import authors
-from thoughtbox_protocol.tools.fitting import MAX_RESULT_BYTES, claims_that_fit, cut_to_fit, page_that_fits
+from thoughtbox_protocol.tools.fitting import (
+    MAX_RESULT_BYTES,
+    cut_to_fit,
+    flagged_that_fit,
+    page_that_fits,
+    related_that_fit,
+)
 from thoughtbox_protocol.tools.help import find_offered, help_on
 from thoughtbox_protocol.tools.line import Fields, Line
 from thoughtbox_protocol.tools.reminders import reminder_for
@@ -194,8 +200,10 @@ class _Call:
             with contextlib.suppress(ThoughtboxError):
                 result = await page_that_fits(self._line, self._args, result, room_bytes)
         result = {name: value for name, value in result.items() if name not in ("mark", "warnings")}
-        if isinstance(self._args, Write | CheckClaim):
-            result = claims_that_fit(result, room_bytes)
+        if isinstance(self._args, FlagConflict) and not answer.is_error:
+            result = flagged_that_fit(result, room_bytes)
+        elif "related" in result and not isinstance(self._args, Listing):
+            result = related_that_fit(result, room_bytes)
         text_from = 0 if answer.is_error else self._text_from
         return answer._replace(result=cut_to_fit(result, room_bytes, self._args, text_from), asides=asides)
 

@@ -15,7 +15,7 @@ SHORT_CHARS = 200
 
 _MOST_ITEMS = 64
 _FEW_ITEMS = 4
-_REMINDER_CHARS = 40
+_CLAIM_START_CHARS = 80
 _LISTS_CUT = "Lists were cut to fit; list_problems and the other list operations give them by page."
 
 
@@ -34,33 +34,33 @@ async def page_that_fits(line: Line, args: Operation[Any], result: Fields, room_
     return result
 
 
-def claims_that_fit(result: Fields, room_bytes: int) -> Fields:
-    """Give up what the writer knows already, the texts of its own claims, before what it has to judge."""
+def flagged_that_fit(result: Fields, room_bytes: int) -> Fields:
+    """Whoever flags has just read the claims, and needs only each conflict's id and how it stands."""
     if size_of(result) <= room_bytes:
         return result
-    if "claims" in result and result.get("related"):
-        result = result | {"claims": [_reminder_of(each) for each in result["claims"]]}
-    elif "conflicts" in result and not result.get("related"):
-        return result | {"conflicts": [_without_texts(each) for each in result["conflicts"]]}
-    related = list(result.get("related", ()))
-    fitted = result
+    brief = [{name: each[name] for name in ("conflictId", "type", "status")} for each in result["conflicts"]]
+    return result | {"conflicts": brief}
+
+
+def related_that_fit(result: Fields, room_bytes: int) -> Fields:
+    """Give up what the writer knows already, its own claims, before what it has to judge. Then say how to read on."""
+    related, fitted = result["related"], result
     while related and size_of(fitted) > room_bytes:
-        near = related[-1]["near"]
-        related = [each for each in related if each["near"] != near]
-        fitted = result | {"related": related, "moreRelated": _how_to_read_on(result, near)}
+        if fitted is not result or "claims" not in result:
+            near = related[-1]["near"]
+            related = [each for each in related if each["near"] != near]
+            fitted = fitted | {"related": related, "moreRelated": _how_to_read_on(result, near)}
+        if "claims" in result:
+            nears = {each["near"] for each in related}
+            claims = [_cut_short(each) for each in result["claims"] if each["claimId"] in nears]
+            fitted = fitted | {"claims": claims, "claimsRecorded": len(result["claims"])}
     return fitted
 
 
-def _reminder_of(claim: Fields) -> Fields:
+def _cut_short(claim: Fields) -> Fields:
     text = claim["text"]
-    return claim | {"text": text if len(text) <= _REMINDER_CHARS else f"{text[:_REMINDER_CHARS]}…"}
-
-
-def _without_texts(conflict: Fields) -> Fields:
-    """Its `claims` hold the same texts, with their ids."""
-    return {
-        name: value for name, value in conflict.items() if name not in ("claimA", "claimB", "explanation")
-    }
+    start = text if len(text) <= _CLAIM_START_CHARS else f"{text[:_CLAIM_START_CHARS]}…"
+    return {"claimId": claim["claimId"], "text": start}
 
 
 def _how_to_read_on(result: Fields, near: str) -> str:

@@ -8,8 +8,6 @@ from .records import Claim
 from .sides import Entry, Side
 
 RELATED_PER_CLAIM = 3
-# Beside a close match, a far weaker one is nearly always a stray.
-MIN_SHARE_OF_BEST = 0.5
 
 
 class Related(NamedTuple):
@@ -30,15 +28,13 @@ def nearest(
     # A claim that is not recorded has the conflicts of the one that it restates.
     twin = entry or book.entries.get(claim.restates or "")
     shown: set[tuple[Side, ...]] = set()
-    least = 0.0
     for other, score in index.nearest(query, claim.source.agent_id):
-        if len(shown) == limit or score < least:
+        if len(shown) == limit:
             return
         if other.sides in shown or (before and entry and other.added_at > entry.added_at):
             continue
         if not ((twin and _have_met(twin, other)) or any(side in known for side in other.sides)):
             shown.add(other.sides)
-            least = least or MIN_SHARE_OF_BEST * score
             yield Related(other.claim, claim, score)
 
 

@@ -15,6 +15,7 @@ from thoughtbox_server.state import State
 
 MAX_TEXT_CHARS = 500
 MAX_REASON_CHARS = 200
+MAX_NEAR_CHARS = 80
 
 RELATED_HINT = (
     "Compare each claim in related with your own. If both cannot be true, call flag_conflict "
@@ -56,7 +57,9 @@ def list_related(state: State, call: Call, args: ListRelated) -> RelatedPage:
     groups = ((ids.index(near), list(group)) for near, group in by_near)
     page, following = take_page((each for each in groups if each[0] >= start), limit_of(args))
     return RelatedPage(
-        related=[each for group in page for each in group], next_cursor=following and ids[int(following)]
+        related=[each for group in page for each in group],
+        near_texts={group[0].near: clip(book.claim(group[0].near).text, MAX_NEAR_CHARS) for group in page},
+        next_cursor=following and ids[int(following)],
     )
 
 
