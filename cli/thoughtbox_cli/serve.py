@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from thoughtbox_cli.failure import Failure
+from thoughtbox_cli.judge_flags import add_judge_flags, endpoint_of
 
 DEFAULT_PORT = 1731
 DEFAULT_MODEL = "default"
@@ -56,6 +57,7 @@ def add_to(commands: Any) -> None:
         "open WebSockets, and as many HTTP calls; 0 for no limit",
         "20000",
     )
+    add_judge_flags(parser, with_variables=True)
     parser.add_argument(
         "--semantic",
         nargs="?",
@@ -96,6 +98,7 @@ def run(arguments: argparse.Namespace) -> None:
         max_workspace_bytes=arguments.max_workspace_bytes,
         max_connections=arguments.max_connections,
         semantic=Choice.of(arguments.semantic, arguments.embedder) if arguments.semantic else None,
+        judge=endpoint_of(arguments, semantic=bool(arguments.semantic)),
         allowed_origins=tuple(_origin(each.strip()) for each in origins.split(",") if each.strip()),
     )
     set_up_logging()

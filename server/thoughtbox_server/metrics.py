@@ -16,6 +16,9 @@ STREAM_LAG = Gauge("thoughtbox_stream_lag_events", "How far the slowest stream i
 SEMANTIC_LAG = Gauge("thoughtbox_semantic_lag_claims", "Claims, new or fallen, that the model has yet to see")
 SEMANTIC_JUDGED = Counter("thoughtbox_semantic_judged", "Claims put to this node's model")
 SEMANTIC_RESTARTS = Counter("thoughtbox_semantic_restarts", "Times that the model's worker was started again")
+JUDGE_REQUESTS = Counter("thoughtbox_judge_requests", "Requests to the judge's endpoint", ["outcome"])
+JUDGE_TOKENS = Counter("thoughtbox_judge_tokens", "Tokens used, as the judge's endpoint reports them")
+JUDGE_SKIPPED = Counter("thoughtbox_judge_skipped_pairs", "Pairs of claims that the judge would not answer")
 
 _CONFLICTS = Counter("thoughtbox_conflicts", "Conflicts raised by this node", ["type"])
 

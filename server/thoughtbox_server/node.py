@@ -15,7 +15,8 @@ from thoughtbox_server.presence import Presence
 from thoughtbox_server.quota import Quota
 from thoughtbox_server.rates import Rates
 from thoughtbox_server.search.indexes import Indexes
-from thoughtbox_server.semantic.advisor import Advisor, open_advisor
+from thoughtbox_server.semantic.advisor import Advisor
+from thoughtbox_server.semantic.nli import NliAdvisor
 from thoughtbox_server.settings import Settings
 from thoughtbox_server.streams.roll_call import RollCall
 from thoughtbox_server.transports.drain import Drain
@@ -83,6 +84,15 @@ def _open_stores(settings: Settings) -> contextlib.AbstractAsyncContextManager[S
     return open_redis(settings.redis_url)
 
 
+def _advisor_for(node: Node) -> Advisor | None:
+    if node.settings.judge:
+        # Here, so that a server with no judge starts without loading an HTTP client.
+        from thoughtbox_server.semantic.llm import LlmAdvisor
+
+        return LlmAdvisor(node.settings, node.stores, node.live_logs)
+    return NliAdvisor(node.settings, node.stores, node.live_logs) if node.settings.semantic else None
+
+
 @contextlib.asynccontextmanager
 async def open_node(settings: Settings) -> AsyncIterator[Node]:
     async with _open_stores(settings) as stores:
@@ -90,10 +100,8 @@ async def open_node(settings: Settings) -> AsyncIterator[Node]:
         upkeep = asyncio.create_task(node.keep_up())
         try:
             async with contextlib.AsyncExitStack() as extras:
-                if settings.semantic:
-                    node.advisor = await extras.enter_async_context(
-                        open_advisor(settings, stores, node.live_logs)
-                    )
+                if advisor := _advisor_for(node):
+                    node.advisor = await extras.enter_async_context(advisor.open())
                 yield node
         finally:
             upkeep.cancel()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from thoughtbox_reasoning.semantic import Choice
+from thoughtbox_reasoning.semantic import Choice, Endpoint
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,3 +20,4 @@ class Settings:
     max_workspace_bytes: int
     max_connections: int
     semantic: Choice | None = None
+    judge: Endpoint | None = None

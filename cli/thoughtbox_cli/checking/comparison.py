@@ -1,16 +1,20 @@
 """Judging files' claims together, with the engine that the server runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import aclosing
 from itertools import count
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from thoughtbox_cli.checking.sayings import Saying
 from thoughtbox_reasoning import Conflict
-from thoughtbox_reasoning.ledger import ClaimStatusChanged, Ledger, Source
+from thoughtbox_reasoning.ledger import ClaimStatusChanged, Ledger, Source, Suspicion
 
 if TYPE_CHECKING:
+    from thoughtbox_reasoning.semantic import Endpoint
     from thoughtbox_reasoning.semantic.judge import Judge
+
+MAX_JUDGE_FAILURES = 5
 
 
 class Clash(NamedTuple):
@@ -34,6 +38,7 @@ class Comparison:
         self._new_id = map(str, count(1)).__next__
         self._sayings: dict[str, Saying] = {}
         self._reasons: dict[str, str] = {}
+        self._unjudged: set[str] = set()
         # A refutation may point into a file that comes later, so one that finds nothing gets a second try.
         waiting = [each for each in sayings if not self._enter(each)]
         self._unaimed = [each for each in waiting if not self._enter(each)]
@@ -41,8 +46,24 @@ class Comparison:
     def consult(self, judge: "Judge") -> None:
         """Add the conflicts that a model finds."""
         suspicions = judge.review(self._ledger.turnover(0, self._ledger.turnover_count))
-        for change in self._ledger.advise(suspicions, judge.model_name, self._new_id):
-            self._ledger.apply(change)
+        self._advise(suspicions, judge.model_name)
+
+    async def ask(self, endpoint: "Endpoint") -> str | None:
+        """Add the conflicts that a language model finds. If it stops answering, say why."""
+        from thoughtbox_reasoning.semantic.llm import JudgeFailed, LlmJudge
+        from thoughtbox_reasoning.semantic.prompt import batches
+
+        ledger, failure = self._ledger, None
+        async with aclosing(LlmJudge(endpoint, max_failures=MAX_JUDGE_FAILURES)) as judge:
+            for _, pairs in batches(ledger, ledger.turnover(0, ledger.turnover_count)):
+                if failure is None:
+                    try:
+                        suspicions, pairs = await judge.judge(pairs)
+                        self._advise(suspicions, endpoint.model)
+                    except JudgeFailed as error:
+                        failure = str(error)
+                self._unjudged.update(pair.challenger for pair in pairs)
+        return failure
 
     def clashes(self) -> list[Clash]:
         return [
@@ -63,7 +84,13 @@ class Comparison:
                 found.append(SetAside(saying, status, self._reasons[claim_id]))
             elif self._ledger.is_unchecked(claim_id):
                 found.append(SetAside(saying, "unchecked", "its logic is too hard to settle"))
+            elif claim_id in self._unjudged:
+                found.append(SetAside(saying, "unchecked", "the judge gave no verdict on it"))
         return found
+
+    def _advise(self, suspicions: Iterable[Suspicion], model: str) -> None:
+        for change in self._ledger.advise(suspicions, model, self._new_id):
+            self._ledger.apply(change)
 
     def _enter(self, saying: Saying) -> bool:
         source = _source(saying, ref=self._new_id())

@@ -5,6 +5,8 @@ import importlib
 import keyword
 from typing import Any
 
+from thoughtbox_cli.judge_flags import add_judge_flags
+
 _WORKSPACE = "a workspace's name, its id, or the start of its id"
 
 
@@ -67,6 +69,7 @@ def add_to(commands: Any) -> None:
     check.add_argument(
         "--unmarked", action="store_true", help="also guess at sentences with no CLAIM:, which is less exact"
     )
+    add_judge_flags(check, with_variables=False)
     check.add_argument(
         "--semantic", action="store_true", help="also ask a local model, which reads for meaning"
     )

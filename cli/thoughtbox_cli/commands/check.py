@@ -1,6 +1,7 @@
 """`thoughtbox check`."""
 
 import argparse
+import asyncio
 import os
 
 from thoughtbox_cli import exit_codes
@@ -8,13 +9,16 @@ from thoughtbox_cli.checking.comparison import Clash, Comparison, SetAside
 from thoughtbox_cli.checking.sayings import Saying, read_sayings
 from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.files import STANDARD_INPUT, label, read_text
+from thoughtbox_cli.judge_flags import endpoint_of
 from thoughtbox_cli.terminal import counted, indented, inline, print_json, tell
+from thoughtbox_reasoning import Conflict
 from thoughtbox_reasoning.semantic import CannotLoad, Choice, load_judge
 
 _UNMARKED_CAVEAT = "A sentence read out of its context may not be a claim: treat what rests on one as a lead."
 
 
 def run(arguments: argparse.Namespace) -> int:
+    endpoint = endpoint_of(arguments, semantic=bool(arguments.semantic or arguments.model))
     by_file, skipped = _read(arguments.files, unmarked=arguments.unmarked)
     sayings = [saying for each in by_file.values() for saying in each]
     comparison = Comparison(sayings)
@@ -23,6 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
             comparison.consult(load_judge(Choice.of(arguments.model, arguments.embedder)))
         except CannotLoad as error:
             raise Failure(error) from None
+    failure = asyncio.run(comparison.ask(endpoint)) if endpoint else None
     clashes, set_aside = comparison.clashes(), comparison.set_aside()
     advice = "" if arguments.unmarked else " Mark claims with CLAIM:, or try --unmarked."
     for file in (file for file, found in by_file.items() if not found):
@@ -31,6 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
         print_json(_as_json(by_file, clashes, set_aside) | {"skipped": skipped})
     elif sayings:
         _show(by_file, clashes, set_aside)
+    if failure:
+        raise Failure(f"The judge did not check every claim: {failure}.")
     if clashes or skipped:
         return exit_codes.FOUND
     return exit_codes.OK if sayings else exit_codes.NOTHING_TO_CHECK
@@ -107,13 +114,18 @@ def _as_json(
                 "claimCount": clash.conflict.claim_count,
                 "claims": list(map(_fields, clash.sayings)),
             }
-            | ({"score": clash.conflict.score, "model": clash.conflict.model} if clash.conflict.model else {})
+            | _verdict(clash.conflict)
             for clash in clashes
         ],
         "setAside": [
             _fields(each.saying) | {"status": each.status, "why": each.reason} for each in set_aside
         ],
     }
+
+
+def _verdict(conflict: Conflict) -> dict[str, object]:
+    fields = {"score": conflict.score, "model": conflict.model, "reason": conflict.reason}
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _fields(saying: Saying) -> dict[str, object]:

@@ -6,8 +6,8 @@ from itertools import islice
 from ..prose.reading import MAX_PROSE_CHARS
 from . import contest
 from .book import Book
-from .records import Claim, ConflictOpened, NewId, Suspicion, Utterance
-from .sides import Side
+from .records import ADVISORY, Claim, ConflictOpened, NewId, Suspicion, Utterance
+from .sides import Entry, Side
 
 MAX_MET = 16
 
@@ -23,8 +23,8 @@ def utterance_of(side: Side) -> Utterance:
 def in_words(key: str, claim: Claim, met: Iterable[str]) -> Utterance:
     cause = claim.reason if claim.causal else None
     if claim.kind not in ("claim", "premise") or len(claim.text) + len(cause or "") > MAX_PROSE_CHARS:
-        return Utterance(key)
-    return Utterance(key, claim.text, cause, claim.source.scope, claim.source.ref, tuple(met))
+        return Utterance(key, claim_id=claim.claim_id)
+    return Utterance(key, claim.text, cause, claim.source.scope, claim.source.ref, tuple(met), claim.claim_id)
 
 
 def live_side(book: Book, key: str) -> Side | None:
@@ -39,6 +39,26 @@ def advise(
     for suspicion in suspicions:
         rivals, side = live_side(book, suspicion.rival), live_side(book, suspicion.challenger)
         if rivals and side and not contest.have_met(side.spokesman, rivals):
-            yield contest.suspected(rivals.spokesman, side.spokesman, suspicion.score, model).opening(
-                new_id()
-            )
+            yield suspected(rivals.spokesman, side.spokesman, suspicion, model, new_id())
+
+
+def suspected(
+    rival: Entry, entry: Entry, suspicion: Suspicion, model: str, conflict_id: str
+) -> ConflictOpened:
+    score = None if suspicion.score is None else round(suspicion.score, 3)
+    grounds = f'"{suspicion.reason}"' if score is None else f"score {score:.2f}"
+    explanation = (
+        f"{contest.quote(rival.claim)}, but {contest.quote(entry.claim)}; the model {model} reads these as a "
+        f"contradiction ({grounds}). Dismiss the conflict if both can hold, or else {contest.WAY_OUT}"
+    )
+    claim_ids = (rival.claim.claim_id, entry.claim.claim_id)
+    return ConflictOpened(
+        conflict_id,
+        "semantic",
+        ADVISORY,
+        claim_ids,
+        explanation,
+        score=score,
+        model=model,
+        reason=suspicion.reason,
+    )

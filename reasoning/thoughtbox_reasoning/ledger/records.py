@@ -153,6 +153,7 @@ class Utterance(NamedTuple):
     """A side in words, for a model to read. With no `text`, it has fallen or is not for a model.
 
     `key` is the id of the side's first claim, and `met` holds the keys of those that it is in a conflict with.
+    `claim_id` is that of its oldest live claim, if it has one.
     """
 
     key: str
@@ -161,11 +162,13 @@ class Utterance(NamedTuple):
     scope: str | None = None
     ref: str = ""
     met: tuple[str, ...] = ()
+    claim_id: str = ""
 
 
 class Suspicion(NamedTuple):
-    """A model takes the sides with these keys to contradict each other."""
+    """A model takes the sides with these keys to contradict each other. It gives a score or a reason."""
 
     rival: str
     challenger: str
-    score: float
+    score: float | None = None
+    reason: str | None = None

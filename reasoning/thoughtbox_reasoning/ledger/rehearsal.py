@@ -9,12 +9,12 @@ from ..claims import Statement
 from ..conflicts import Conflict
 from ..logic import Budget, OverBudget
 from . import base, contest
-from .advice import MAX_MET, in_words, live_side
+from .advice import MAX_MET, in_words, live_side, suspected
 from .book import Book, found
 from .drafting import Drafter
 from .meaning import Meaning
 from .queries import describe
-from .records import Source, Suspicion, Utterance
+from .records import Claim, Source, Suspicion, Utterance
 from .sides import Dispute, Entry, Side, voice_of
 
 MAX_CONFLICTS = 100
@@ -54,13 +54,17 @@ class Trial:
                 self.utterances.append(in_words(str(key), entry.claim, (side.first_id for side in met)))
                 self._entries[str(key)] = entry
 
+    @property
+    def claims(self) -> dict[str, Claim]:
+        return {key: entry.claim for key, entry in self._entries.items()}
+
     def conflicts(self, suspicions: Iterable[Suspicion], model: str) -> Iterator[Conflict]:
+        met = {each.key: each.met for each in self.utterances}
         for each in suspicions:
-            if each.challenger in self._entries and (rivals := live_side(self._book, each.rival)):
-                challenge = contest.suspected(
-                    rivals.spokesman, self._entries[each.challenger], each.score, model
-                )
-                dispute = found(challenge.opening(_NO_ID), challenge.founders, challenge.sides)
+            entry, rivals = self._entries.get(each.challenger), live_side(self._book, each.rival)
+            if entry and rivals and rivals.first_id not in met[each.challenger]:
+                opening = suspected(rivals.spokesman, entry, each, model, _NO_ID)
+                dispute = found(opening, (rivals.spokesman, entry), (rivals, entry.sides[0]))
                 yield replace(describe(dispute), status="possible")
 
     def _met(self, entry: Entry, sides: dict[Side, Meaning]) -> Iterator[Side]:

@@ -1,8 +1,9 @@
-"""Contradictions by meaning, found by local models. It is not part of the public API.
+"""Contradictions by meaning, found by local NLI models or by a language model. It is not part of the public API.
 
-Importing this needs nothing. `load_judge` needs the extra `semantic`, and is the library's only I/O.
+Importing this needs nothing. `load_judge` needs the extra `semantic`. It and `llm` are the library's only I/O.
 """
 
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -26,6 +27,16 @@ class Choice(NamedTuple):
         """From what a user gave: either may be nothing, or the word `default`."""
         given = {"model": model, "embedder": embedder}
         return cls(**{role: name for role, name in given.items() if name and name != "default"})
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """An OpenAI-compatible chat endpoint. Its address may hold a secret too."""
+
+    url: str = field(repr=False)
+    model: str
+    timeout_s: float
+    key: str = field(default="", repr=False)
 
 
 class CannotLoad(Exception):

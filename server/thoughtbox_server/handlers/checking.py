@@ -3,7 +3,7 @@
 import itertools
 
 from thoughtbox_protocol.operations.claims import CheckClaim, Rehearsal
-from thoughtbox_reasoning.ledger import Utterance
+from thoughtbox_reasoning.ledger.rehearsal import Trial
 from thoughtbox_server.claims import reading
 from thoughtbox_server.claims.views import conflict_view
 from thoughtbox_server.dispatch.context import Context
@@ -20,21 +20,21 @@ async def check_claim(context: Context, args: CheckClaim) -> Rehearsal | LongPol
     if not args.semantic:
         return rehearsal
     if advisor := context.node.advisor:
-        utterances = await context.look(args, _utterances)
-        return LongPoll(lambda: _with_the_model(context, args, advisor, utterances))
-    context.warnings.append("Only the rules checked this: the server was not started with --semantic.")
+        trial = await context.look(args, _trial)
+        return LongPoll(lambda: _with_the_model(context, args, advisor, trial))
+    context.warnings.append(
+        "Only the rules checked this: the server was not started with --semantic or --judge."
+    )
     rehearsal.unchecked = True
     return rehearsal
 
 
-def _utterances(state: State, call: Call, args: CheckClaim) -> list[Utterance]:
-    return state.claims.ledger.trial(args.claim, args.scope).utterances
+def _trial(state: State, call: Call, args: CheckClaim) -> Trial:
+    return state.claims.ledger.trial(args.claim, args.scope)
 
 
-async def _with_the_model(
-    context: Context, args: CheckClaim, advisor: Advisor, utterances: list[Utterance]
-) -> Rehearsal:
-    opinion = await advisor.opinion_on(context.log_id, utterances)
+async def _with_the_model(context: Context, args: CheckClaim, advisor: Advisor, trial: Trial) -> Rehearsal:
+    opinion = await advisor.opinion_on(context.log_id, trial)
     suspicions, is_whole = opinion.suspicions, opinion.is_whole
 
     def answer(state: State, call: Call, args: CheckClaim) -> Rehearsal:

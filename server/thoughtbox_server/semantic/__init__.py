@@ -1,1 +1,1 @@
-"""The optional model: a worker process that judges claims after they are written, and what keeps it busy."""
+"""The optional models, which judge claims after they are written, and what keeps them busy."""

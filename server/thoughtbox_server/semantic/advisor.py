@@ -1,5 +1,6 @@
 """Has each new claim judged, after its write: the logs in turn, and each a short step at a time."""
 
+import abc
 import asyncio
 import contextlib
 import functools
@@ -10,6 +11,7 @@ from dataclasses import dataclass, field
 from thoughtbox_protocol import events
 from thoughtbox_protocol.errors import ThoughtboxError, Unavailable
 from thoughtbox_reasoning.ledger import Suspicion, Utterance
+from thoughtbox_reasoning.ledger.rehearsal import Trial
 from thoughtbox_server import metrics
 from thoughtbox_server.actor import SYSTEM
 from thoughtbox_server.claims.advising import advise
@@ -19,10 +21,8 @@ from thoughtbox_server.live.jobs import Job
 from thoughtbox_server.live.live_logs import LiveLogs
 from thoughtbox_server.log.ports import Stores
 from thoughtbox_server.rules import Call, random_id
-from thoughtbox_server.semantic.messages import Study, Try
 from thoughtbox_server.semantic.progress import Bookmarks, Progress
-from thoughtbox_server.semantic.steps import Step, lesson, next_step
-from thoughtbox_server.semantic.worker import Worker
+from thoughtbox_server.semantic.steps import Step, Work, next_step
 from thoughtbox_server.settings import Settings
 from thoughtbox_server.state import State
 from thoughtbox_server.state.claims import Said
@@ -36,9 +36,6 @@ SWEEP_PAGE_PAUSE_S = 1.0
 MAX_BACKLOGS = 10_000
 TRY_TIMEOUT_S = 10.0
 MAX_TRIES = 32
-# A try in a flood looks this far past what has been judged. Further, and the worker would forget what is still needed.
-MAX_TRIED_AHEAD = 1000
-
 
 logger = logging.getLogger(__name__)
 
@@ -60,18 +57,32 @@ class Opinion:
     is_whole: bool = False
 
 
-class Advisor:
-    def __init__(self, worker: Worker, settings: Settings, stores: Stores, live_logs: LiveLogs) -> None:
-        self._worker = worker
+class Advisor(abc.ABC):
+    """The bookmarks and the loop. A subclass supplies the model."""
+
+    def __init__(self, settings: Settings, stores: Stores, live_logs: LiveLogs, lease_s: float) -> None:
+        self.model = ""
         self._settings = settings
         self._live_logs = live_logs
-        self._bookmarks = Bookmarks(stores, is_shared=settings.redis_url is not None)
+        self._bookmarks = Bookmarks(stores, lease_s, is_shared=settings.redis_url is not None)
         self._backlogs: dict[str, _Backlog] = {}
         self._due: dict[str, None] = {}
         self._has_work = asyncio.Event()
         self._is_behind = False
         self._asking = asyncio.Lock()
         self._tries: set[asyncio.Task[None]] = set()
+
+    @abc.abstractmethod
+    def _running(self) -> contextlib.AbstractAsyncContextManager[None]:
+        """Makes the model ready, and lets go of it."""
+
+    @abc.abstractmethod
+    def _plan(self, state: State, start: int, waiting: list[Utterance]) -> Work:
+        """What to ask about the turnover from `start` on."""
+
+    @abc.abstractmethod
+    async def _try(self, log_id: str, trial: Trial, opinion: Opinion, deadline: float) -> None:
+        """Add to `opinion` until the deadline."""
 
     @property
     def lag(self) -> int:
@@ -88,20 +99,33 @@ class Advisor:
             self._make_due(state.log_id)
         return None
 
-    async def run(self) -> None:
-        try:
-            await asyncio.gather(self._worker.keep_alive(), self._judge(), self._sweep())
-        finally:
-            for each in self._tries:
-                each.cancel()
+    @contextlib.asynccontextmanager
+    async def open(self) -> AsyncIterator["Advisor"]:
+        """Raises CannotLoad. No log may have been loaded yet."""
+        async with self._running():
+            logger.info("The model %s judges claims by their meaning.", self.model)
+            self._live_logs.before_commit = self.note
+            metrics.SEMANTIC_LAG.set_function(lambda: self.lag)
+            loops = [asyncio.create_task(self._judge()), asyncio.create_task(self._sweep())]
+            try:
+                yield self
+            finally:
+                for each in (*loops, *self._tries):
+                    each.cancel()
+                await asyncio.wait(loops)
 
-    async def opinion_on(self, log_id: str, utterances: list[Utterance]) -> Opinion:
+    async def opinion_on(self, log_id: str, trial: Trial) -> Opinion:
         """What the model has found by the time that is allowed for it."""
-        opinion = Opinion(self._worker.model)
+        opinion = Opinion(self.model)
+
+        async def attempt(deadline: float) -> None:
+            with contextlib.suppress(ThoughtboxError):
+                await self._try(log_id, trial, opinion, deadline)
+
         if len(self._tries) < MAX_TRIES:
             deadline = asyncio.get_running_loop().time() + TRY_TIMEOUT_S
             # A task of its own, since a caller that leaves must not break off a request to the worker.
-            task = asyncio.create_task(self._try(log_id, utterances, opinion, deadline))
+            task = asyncio.create_task(attempt(deadline))
             self._tries.add(task)
             task.add_done_callback(self._tries.discard)
             await asyncio.wait([task], timeout=TRY_TIMEOUT_S)
@@ -111,20 +135,6 @@ class Advisor:
         progress = await self._bookmarks.begin(log_id, start)
         self._track(log_id, progress.count, total)
         self._make_due(log_id)
-
-    async def _try(self, log_id: str, utterances: list[Utterance], opinion: Opinion, deadline: float) -> None:
-        backlog = self._backlogs.get(log_id)
-        with contextlib.suppress(ThoughtboxError):
-            total = await self._live_logs[log_id].inspect(lambda state: state.claims.ledger.turnover_count)
-            target = min(total, backlog.judged + MAX_TRIED_AHEAD) if backlog else total
-            while utterances and asyncio.get_running_loop().time() < deadline:
-                async with self._asking:
-                    missing = functools.partial(lesson, known=self._worker.knows.get(log_id), target=target)
-                    study = await self._live_logs[log_id].inspect(missing)
-                    verdict = await self._worker.ask(study or Try(log_id, utterances))
-                opinion.suspicions = opinion.suspicions + verdict.suspicions
-                utterances = utterances[verdict.judged :]
-            opinion.is_whole = not utterances and target == total
 
     async def _judge(self) -> None:
         while await self._has_work.wait():
@@ -148,49 +158,50 @@ class Advisor:
     async def _step(self, log_id: str) -> bool:
         """False if the step fell to another node."""
         progress = await self._bookmarks.read(log_id)
-        plan = functools.partial(next_step, progress=progress, known=self._worker.knows.get(log_id))
+        plan = functools.partial(next_step, progress=progress, plan=self._plan)
         step = await self._live_logs[log_id].inspect(plan)
         if not isinstance(step, Step):
             await self._start_over(log_id, step)
             return True
         assert progress is not None
         backlog, judged = self._track(log_id, progress.count, step.total), 0
-        if step.study and not step.study.judge:
-            await self._worker.ask(step.study)
+        if step.work and not step.work.judges:
+            await step.work.ask()
             self._carry_on(log_id)
             return True
-        if step.study is None and progress.head == step.head:
+        if step.work is None and progress.head == step.head:
             return True
         # A node whose worker is down must not keep the step from the others.
-        if (step.study and not self._worker.is_ready) or not await self._bookmarks.take_step(
-            log_id, progress
-        ):
+        if (step.work and not step.work.is_ready) or not await self._bookmarks.take_step(log_id, progress):
             self._make_due(log_id)
             return False
-        if step.study:
-            judged = await self._judge_and_record(step.study)
-        await self._bookmarks.move(log_id, step.outcome(progress, judged))
+        if step.work:
+            judged, suspicions = await step.work.ask()
+            if suspicions:
+                record = functools.partial(self._record, suspicions)
+                await self._live_logs[log_id].submit(Job(record, writes=True))
+        await self._bookmarks.finish_step(log_id, progress, step.outcome(progress, judged))
         backlog.judged += judged
         if backlog.judged < step.total:
             self._carry_on(log_id)
         return True
 
-    async def _judge_and_record(self, study: Study) -> int:
-        verdict = await self._worker.ask(study)
-        if verdict.suspicions:
-            record = functools.partial(self._record, verdict.suspicions)
-            await self._live_logs[study.log_id].submit(Job(record, writes=True))
-        metrics.SEMANTIC_JUDGED.inc(sum(bool(each.text) for each in study.utterances[: verdict.judged]))
-        return verdict.judged
-
     def _record(self, suspicions: Sequence[Suspicion], batch: Batch) -> None:
         if _takes_writes(batch.state, self._settings.max_workspace_bytes):
             call = Call(SYSTEM, now_ms(), random_id, self._settings.lease_s)
-            batch.carry_out(advise(batch.state, call, suspicions, self._worker.model), call)
+            batch.carry_out(advise(batch.state, call, suspicions, self.model), call)
+        else:
+            logger.warning(
+                "Log %s takes no writes, so %d of the model's findings are dropped.",
+                batch.state.log_id,
+                len(suspicions),
+            )
+
+    def _forget(self, log_id: str) -> None:
+        self._backlogs.pop(log_id, None)
 
     async def _start_over(self, log_id: str, progress: Progress | None) -> None:
-        self._worker.knows.pop(log_id, None)
-        self._backlogs.pop(log_id, None)
+        self._forget(log_id)
         if progress is None:
             await self._bookmarks.erase(log_id)
         else:
@@ -238,27 +249,6 @@ class Advisor:
         if len(self._due) < MAX_BACKLOGS:
             self._due[log_id] = None
         self._has_work.set()
-
-
-@contextlib.asynccontextmanager
-async def open_advisor(settings: Settings, stores: Stores, live_logs: LiveLogs) -> AsyncIterator[Advisor]:
-    """Raises CannotLoad. No log may have been loaded yet."""
-    assert settings.semantic is not None
-    worker = Worker(settings.semantic)
-    try:
-        await worker.start()
-        logger.info("The model %s judges claims by their meaning.", worker.model)
-        advisor = Advisor(worker, settings, stores, live_logs)
-        live_logs.before_commit = advisor.note
-        metrics.SEMANTIC_LAG.set_function(lambda: advisor.lag)
-        running = asyncio.create_task(advisor.run())
-        try:
-            yield advisor
-        finally:
-            running.cancel()
-            await asyncio.wait([running])
-    finally:
-        await worker.stop()
 
 
 def _moves_in(event: events.Event) -> int:

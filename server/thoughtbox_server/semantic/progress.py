@@ -11,7 +11,7 @@ from thoughtbox_protocol.limits import DEFAULT_PAGE_ITEMS
 from thoughtbox_server.log.ports import START, Position, Stores
 from thoughtbox_server.state import State
 
-# A node that dies in mid-step holds up its log for this long.
+# A node that dies in mid-step holds up its log for this long, beyond the time that a request may take.
 STEP_LEASE_S = 15.0
 
 _SHELF = "judged"
@@ -34,7 +34,8 @@ class Progress(msgspec.Struct, frozen=True):
 
 
 class Bookmarks:
-    def __init__(self, stores: Stores, *, is_shared: bool) -> None:
+    def __init__(self, stores: Stores, lease_s: float, *, is_shared: bool) -> None:
+        self._lease_s = lease_s
         self._directory = stores.directory
         self._logs = stores.logs
         self._is_shared = is_shared
@@ -59,8 +60,13 @@ class Bookmarks:
         if not self._is_shared:
             return True
         step = hashlib.sha256(msgspec.json.encode((log_id, progress))).hexdigest()
-        holder = await self._directory.pin(f"judging {step}", self._node_id, STEP_LEASE_S)
+        holder = await self._directory.pin(f"judging {step}", self._node_id, self._lease_s)
         return holder == self._node_id and await self.read(log_id) == progress
+
+    async def finish_step(self, log_id: str, before: Progress, after: Progress) -> None:
+        """A step may outlast its lease, and must not undo what another node has done since."""
+        if not self._is_shared or await self.read(log_id) == before:
+            await self.move(log_id, after)
 
     async def behind(self, pause_s: float) -> AsyncIterator[tuple[str, Progress]]:
         """The logs that have moved since they were last caught up with. It pauses between pages."""
