@@ -140,7 +140,7 @@ PUBLIC = {
 
 def main(pairs, public, errors, semantic=None):
     judge = load_judge(Choice.of(semantic, None)) if semantic else None
-    for path in pairs or sorted(DATA.glob("*.jsonl")):
+    for path in pairs or sorted(DATA.glob("*pairs*.jsonl")):
         score_pairs(path, judge, errors)
     for name, score in PUBLIC.items() if public else ():
         if (path := public / f"{name}.jsonl").exists():

@@ -42,6 +42,7 @@ _FUNCTION_WORDS = (
     GRAMMAR["prepositions"] | GRAMMAR["subordinators"] | GRAMMAR["modals"] | GRAMMAR["quantifiers"]
 )
 _ASPECTS = GENERIC - KINDS
+_LABELS = NOUNS["numbered values"] | {"number"}
 _DURATION = "duration"
 
 
@@ -137,6 +138,9 @@ def _role(word: Word, is_verb: bool, is_first: bool) -> Role:
 def _are_near(mine: Wording, theirs: Wording) -> bool:
     differing = set(mine.senses).symmetric_difference(theirs.senses)
     if len(differing) > MAX_DIFFERING:
+        return False
+    # "The database number" and "the server port" each name their own label.
+    if all(differing.intersection(each.senses) & _LABELS for each in (mine, theirs)):
         return False
     one, other = _unshared(mine, differing), _unshared(theirs, differing)
     both = one + other

@@ -64,6 +64,7 @@ def test_a_spare_word_hides_no_clash(verdict, pair, rule):
         "The service listens on port 80 | The service has 3 replicas",
         "The upload limit is 10 MB | The upload is 3 MB",
         "The invoice is $400 | The invoice includes $40 of tax",
+        "The default database number is 0 | The default server port is 6379",
         "Shard 4 is down | Shard 5 went down",
         "The worker count is 8 | Worker 3 crashed",
         "The worker count is 8 | Worker 3 is restarting",
