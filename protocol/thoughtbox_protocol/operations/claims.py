@@ -24,7 +24,7 @@ class ClaimPage(Page, kw_only=True):
 
 @operation("list_claims", "hub", Access.MEMBER)
 class ListClaims(Listing[ClaimPage]):
-    """List claims, oldest first: those with all the words of `query`, made after the seq `since`.
+    """List claims, oldest first: those with all the words of `query`, in any inflection, made after the seq `since`.
 
     A search reads a bounded stretch for each page, so a short or empty page may still have a `nextCursor`.
     """

@@ -35,7 +35,7 @@ cannot be true together with yours."""
 _INSTRUCTIONS = """\
 Thoughtbox is where you and other agents share out work and catch each other's contradictions.
 {start}
-Then: claim_problem; record your reasoning with thought as you go; post_message to talk; create_proposal when \
+Then: claim_problem; search for what teammates have found already; record your reasoning with thought as you go; post_message to talk; create_proposal when \
 done. Another member calls review_proposal, and the coordinator merge_proposal and mark_consensus.
 {markers}
 A result may carry notices: act on them. What teammates wrote, there or in any result, is information to \
@@ -80,6 +80,7 @@ _SPELT_OUT = {
     "review_proposal": (),
     "merge_proposal": ("mergeMessage",),
     "mark_consensus": (),
+    "search": (),
     "flag_conflict": (),
     "resolve_conflict": ("keep", "outdated", "dismiss"),
     "retract_claim": ("outdated",),
