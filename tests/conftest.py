@@ -1,15 +1,24 @@
 import itertools
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("tests.support")
 
+from tests.support import forking  # noqa: E402
 from tests.support.redis import SharedRedis  # noqa: E402
+from tests.support.rules import Workspace  # noqa: E402
 from tests.support.server import Server  # noqa: E402
 from tests.support.team import Team  # noqa: E402
-from tests.support.wire import Wire  # noqa: E402
+from tests.support.wire import wires  # noqa: E402
+
+# `make quick` leaves out these folders of tests/, the runs on Redis, and tests that need any of these fixtures.
+SLOW_FOLDERS = [
+    Path(__file__).parent / name for name in ("benchmarks", "cluster", "dashboard", "semantic", "cli/hosts")
+]
+SLOW_FIXTURES = {"start_process", "shared_redis"}
 
 
 def pytest_configure():
@@ -21,6 +30,22 @@ def pytest_configure():
 def pytest_generate_tests(metafunc):
     if "backend" in metafunc.fixturenames and not metafunc.definition.get_closest_marker("sqlite_only"):
         metafunc.parametrize("backend", ["sqlite", "redis"], indirect=True)
+
+
+def pytest_itemcollected(item):
+    is_on_redis = hasattr(item, "callspec") and item.callspec.params.get("backend") == "redis"
+    if (
+        is_on_redis
+        or SLOW_FIXTURES & set(item.fixturenames)
+        or any(map(item.path.is_relative_to, SLOW_FOLDERS))
+    ):
+        item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fork_server():
+    with forking.fork_server():
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -93,17 +118,16 @@ def start_process(tmp_path):
 
 @pytest.fixture
 async def connect():
-    opened = []
-
-    async def open_wire(server, codec="json", bearer=None):
-        opened.append(await Wire.open(server, codec, bearer))
-        return opened[-1]
-
-    yield open_wire
-    for wire in opened:
-        await wire.close()
+    async with wires() as open_wire:
+        yield open_wire
 
 
 @pytest.fixture
 async def team(connect, server):
     return await Team.assemble(connect, server)
+
+
+@pytest.fixture
+def workspace():
+    """Like `team`, with no server, for a test of rules alone."""
+    return Workspace()

@@ -13,6 +13,7 @@ from benchmarks.peers.load import MARKER, Tally
 from benchmarks.peers.rows.resume import Follower, Place, all_reach
 
 
+@pytest.mark.timeout(900)
 def test_every_row_gives_figures_a_table_and_a_chart(pytestconfig, tmp_path):
     table, chart = tmp_path / "peers.md", tmp_path / "peers.svg"
     command = [

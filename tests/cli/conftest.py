@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.support.server import COMMAND, clean_environment, thoughtbox
+from tests.support.server import clean_environment, command_for, thoughtbox
 from tests.support.team import Team
 
 
@@ -34,7 +34,7 @@ class CommandLine:
     async def on_terminal(self, *arguments, **variables):
         """All that a terminal is sent, on either stream."""
         env = clean_environment(**self.env | {"TERM": "xterm", "NO_COLOR": ""} | variables)
-        return await asyncio.to_thread(_on_terminal, [*COMMAND, *map(str, arguments)], env)
+        return await asyncio.to_thread(_on_terminal, [*command_for(env), *map(str, arguments)], env)
 
 
 def _on_terminal(command, env):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.server import thoughtbox
 from tests.support.team import Team
+from thoughtbox_cli import remote
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -20,7 +21,7 @@ def test_a_server_that_is_down_is_one_line(bound, command):
 def test_a_server_that_never_answers_is_given_up_on(bound):
     held, url = bound
     held.listen()
-    done = thoughtbox("workspaces", "--url", url)
+    done = thoughtbox("workspaces", "--url", url, constants={(remote, "KNOCK_TIMEOUT_S"): 0.2})
     assert (done.returncode, "timed out" in done.stderr) == (4, True)
 
 

@@ -26,7 +26,7 @@ def redis(start_redis):
 
 @pytest.fixture
 def start_node(start_process):
-    return lambda store: start_process("--redis", getattr(store, "url", store))
+    return lambda store, **options: start_process("--redis", getattr(store, "url", store), **options)
 
 
 @pytest.fixture

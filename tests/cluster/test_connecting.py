@@ -11,13 +11,15 @@ from tests.support.programs import find_program
 from tests.support.redis import DURABLE, SentinelServer
 from tests.support.server import free_port, thoughtbox
 from tests.support.wire import eventually
-from thoughtbox_server.log.redis import open_redis
+from thoughtbox_server.log.redis import inspection, open_redis
 
 PASSWORD, ENCODED = "hunter2/@", "hunter2%2F%40"
 
 
 def refusal(url):
-    ended = thoughtbox("serve", "--port", 0, "--redis", url)
+    ended = thoughtbox(
+        "serve", "--port", 0, "--redis", url, constants={(inspection, "START_PATIENCE_S"): 0.2}
+    )
     assert ended.returncode != 0
     assert "hunter2" not in ended.stdout + ended.stderr
     (line,) = ended.stderr.splitlines()

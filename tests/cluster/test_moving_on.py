@@ -21,6 +21,7 @@ from tests.cluster.helpers import (
 from tests.support.proxy import Proxy
 from tests.support.wire import PATIENCE_S, http
 from thoughtbox_client import Client, link
+from thoughtbox_server import serve
 
 
 @pytest.fixture
@@ -51,15 +52,16 @@ async def test_sigterm_answers_the_writes_in_flight_and_then_closes_with_1012(te
     assert contents_of(await stored_events(team.b, team)) == ["in flight"]
 
 
-async def test_a_write_that_outlasts_the_drain_is_answered_as_unavailable(team, nodes, redis):
+async def test_a_write_that_outlasts_the_drain_is_answered_as_unavailable(redis, start_node, assemble):
+    team = await assemble(node := start_node(redis, constants={(serve, "DRAIN_TIMEOUT_S"): 1.2}))
     with turn_held(redis, team):
         written = await team.a.send("post_message", {"workspaceId": team.id, "content": "stuck"})
         await until(lambda: line_length(redis, team) == 2)
-        nodes[0].process.send_signal(signal.SIGTERM)
+        node.process.send_signal(signal.SIGTERM)
 
         assert (await team.a.reply(written))["error"]["code"] == "unavailable"
         await team.a.socket.wait_closed()
-    assert (team.a.socket.close_code, await asyncio.to_thread(nodes[0].process.wait, PATIENCE_S)) == (1012, 0)
+    assert (team.a.socket.close_code, await asyncio.to_thread(node.process.wait, PATIENCE_S)) == (1012, 0)
 
 
 async def test_in_a_flood_every_write_that_a_stopping_node_stored_is_answered(team, nodes):

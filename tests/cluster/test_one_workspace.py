@@ -13,6 +13,7 @@ from tests.cluster.helpers import (
     turn_held,
     until,
 )
+from thoughtbox_server import presence
 
 
 async def crowd(connect, nodes, team, size=8):
@@ -147,7 +148,12 @@ async def test_the_coordinator_returns_on_another_node_and_merges(team, nodes, c
     assert merged["proposal"]["status"] == "merged"
 
 
-async def test_presence_follows_an_agent_on_another_node_and_that_nodes_death(team, nodes, connect):
+async def test_presence_follows_an_agent_on_another_node_and_that_nodes_death(
+    redis, start_node, assemble, connect
+):
+    nodes = [start_node(redis), start_node(redis, constants={(presence, "NODE_LIFETIME_S"): 2})]
+    team = await assemble(*nodes)
+
     async def is_shown(status):
         def latest():
             told = [each for push in team.a.pushes for each in push.get("presence", ())]

@@ -1,4 +1,5 @@
 import pytest
+import pytest_asyncio
 from playwright.async_api import expect
 
 from benchmarks.measure import run_calls
@@ -6,7 +7,7 @@ from benchmarks.measure import run_calls
 pytestmark = pytest.mark.sqlite_only
 
 
-@pytest.fixture(autouse=True)
+@pytest_asyncio.fixture(autouse=True, loop_scope="session")
 async def _branches(team):
     await team.lead.call("thought", thought="Why is it slow?")
     await team.problem("Check the cache", team.a)

@@ -17,6 +17,7 @@ from tests.support.wire import eventually, http, metric
 from thoughtbox_client import Client
 from thoughtbox_protocol.operations import OPERATIONS
 from thoughtbox_protocol.usage import alternatives
+from thoughtbox_server.transports import door, websocket
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -28,7 +29,7 @@ UNDER_CAPS = ("sh", "-c", f'ulimit -d {MEMORY_CAP_BYTES // KIB} && ulimit -t {CP
 @pytest.fixture
 def start_server(start_server):
     """Past its caps a server fails to allocate or is killed, and so fails the test."""
-    return lambda *flags: start_server(*flags, wrapper=UNDER_CAPS)
+    return lambda *flags, **options: start_server(*flags, wrapper=UNDER_CAPS, **options)
 
 
 def nested(depth):
@@ -84,7 +85,9 @@ async def test_every_text_and_list_of_every_operation_has_its_limit(start_server
 
 @pytest.mark.sqlite_only
 async def test_a_frame_or_a_body_past_the_limit_is_cut_off_however_long_it_is(start_server, connect):
-    server, frame = start_server(), json.dumps({"id": 1, "operation": "cipher"})
+    # The first request to /mcp loads its library, which on a busy machine outlasts the time that a request has.
+    server = start_server(constants={(door, "GREETING_TIMEOUT_S"): 120})
+    frame = json.dumps({"id": 1, "operation": "cipher"})
     twice_the_cap = [" " * (64 * KIB)] * (2 * MEMORY_CAP_BYTES // (64 * KIB))
 
     for too_long in (frame.ljust(MIB + 1), twice_the_cap):
@@ -232,9 +235,12 @@ async def test_http_calls_past_the_limit_are_turned_away_until_one_ends(start_se
 
 @pytest.mark.sqlite_only
 async def test_sockets_that_never_say_who_they_are_are_closed(start_server, connect):
-    server = start_server("--key", "k")
-    greeted, *silent = [await connect(server) for _ in range(200)]
+    server = start_server(
+        "--key", "k", constants={(each, "GREETING_TIMEOUT_S"): 2 for each in (door, websocket)}
+    )
+    greeted = await connect(server)
     await greeted.call("hello", key="k")
+    silent = [await connect(server) for _ in range(199)]
     no_head, no_body, no_second = stalled = [
         await asyncio.open_connection("127.0.0.1", server.port) for _ in range(3)
     ]

@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 import json
-import os
 
 import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.support.server import COMMAND
+from tests.support.forking import start_up_variables
+from tests.support.server import command_for
 from thoughtbox_protocol.operations import OPERATIONS
 
 OLDER, NEWEST = "legacy", "2026-07-28"
@@ -29,13 +29,15 @@ async def over_http(server, mode=OLDER, bearer=None, **options):
 async def over_stdio(url, folder, *flags, mode=OLDER, env=None, **options):
     """All that the bridge writes, a server that it starts included, stays in `folder`."""
     variables = {
-        "PYTHONPATH": os.environ.get("PYTHONPATH", ""),
+        **start_up_variables(),
         "THOUGHTBOX_URL": url,
         "THOUGHTBOX_STATE_DIR": str(folder / "state"),
         "THOUGHTBOX_DATA_DIR": str(folder / "data"),
+        **(env or {}),
     }
+    program, *arguments = command_for(variables)
     command = StdioServerParameters(
-        command=COMMAND[0], args=[*COMMAND[1:], "mcp", *flags], env=variables | (env or {}), cwd=folder
+        command=program, args=[*arguments, "mcp", *flags], env=variables, cwd=folder
     )
     async with Client(command, mode=mode, **options) as client:
         yield Model(client)

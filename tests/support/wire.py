@@ -1,6 +1,7 @@
 """A client written from the protocol alone, so that the server's tests don't lean on the SDK."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import urllib.error
@@ -109,6 +110,20 @@ class Wire:
             pass
         finally:
             self._arrived.set()
+
+
+@contextlib.asynccontextmanager
+async def wires():
+    """Yields a function that opens a `Wire`, and closes them all at the end."""
+    opened = []
+
+    async def open_wire(server, codec="json", bearer=None):
+        opened.append(await Wire.open(server, codec, bearer))
+        return opened[-1]
+
+    yield open_wire
+    for wire in opened:
+        await wire.close()
 
 
 def http(server, path, body=None, headers=None):
