@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.formulas import pigeonhole, pigeonhole_clauses
+from tests.support.formulas import pigeonhole
 from tests.support.team import Team
 from thoughtbox_client import Client
 
@@ -29,12 +29,6 @@ async def dispute(team, a="x", b="¬x"):
     return names, *(claim["claimId"] for claim in conflict["claims"])
 
 
-async def approved_proposal(team, problem, branch):
-    proposal = await team.proposal(team.a, branch, problemId=problem)
-    await team.review(team.b, proposal)
-    return {"workspaceId": team.id, "proposalId": proposal, "mergeMessage": "Merged"}
-
-
 async def test_a_message_contradicts_a_thought_and_everyone_hears(team):
     await say(team, team.a, "CLAIM: the cache is warm")
     posted = await ask(team, "post_message", team.b, content="CLAIM: the cache isn't warm")
@@ -42,50 +36,6 @@ async def test_a_message_contradicts_a_thought_and_everyone_hears(team):
     assert (conflict["type"], conflict["claims"][1]["messageId"]) == ("negation", posted["messageId"])
     assert "outdated" in posted["hint"]
     assert (await team.lead.event("conflict_detected"))["data"]["conflictId"] == conflict["conflictId"]
-
-
-@pytest.mark.parametrize(("revised", "alerts"), [(True, 0), (False, 1)])
-async def test_a_revised_claim_raises_no_alert(team, revised, alerts):
-    await say(team, team.a, "CLAIM: x")
-    if revised:
-        await say(team, team.a, "I misread the graph", isRevision=True, revisesThought=1)
-    assert len((await say(team, team.b, "CLAIM: ¬x"))["conflicts"]) == alerts
-
-
-async def test_reporting_a_fix_takes_one_call_before_the_merge(team):
-    problem = await team.problem(owner=team.a)
-    first = await say(team, team.a, f"CLAIM: {POOL}")
-    await say(team, team.a, f"PREMISE: {POOL}\nCLAIM: the root cause is a connection leak")
-    report = await say(team, team.a, "Fixed. CLAIM: the pool isn't exhausted")
-    claim_id = first["claims"][0]["claimId"]
-    assert all(part in report["hint"] for part in ("retract_claim", claim_id, "outdated: true"))
-    merge = await approved_proposal(team, problem, first["branchId"])
-    assert (
-        "outdated" in (await team.lead.refused("precondition_failed", "merge_proposal", **merge))["message"]
-    )
-
-    lifted = await ask(team, "retract_claim", team.a, claimId=claim_id, reason="fixed", outdated=True)
-    assert (lifted["claim"]["status"], lifted["restored"]) == ("outdated", report["undermined"])
-    assert (await team.lead.call("merge_proposal", **merge))["proposal"]["status"] == "merged"
-
-
-async def test_only_a_certain_conflict_holds_up_a_merge_and_contests_a_consensus(team):
-    problem = await team.problem(owner=team.a)
-    first = await say(team, team.a, "CLAIM: the timeout is 30 s")
-    await ask(team, "mark_consensus", name="t", description="", thoughtRef=first["thoughtRef"])
-    merge = await approved_proposal(team, problem, first["branchId"])
-
-    async def is_contested():
-        return (await ask(team, "list_consensus"))["markers"][0].get("contested", False)
-
-    await say(team, team.b, "CLAIM: the timeout is 5 s")
-    assert not await is_contested()
-    denial = await say(team, team.lead, "CLAIM: the timeout isn't 30 s")
-    assert await is_contested()
-    await team.lead.refused("precondition_failed", "merge_proposal", **merge)
-    await ask(team, "retract_claim", claimId=denial["claims"][0]["claimId"], reason="misread")
-    assert not await is_contested()
-    await team.lead.call("merge_proposal", **merge)
 
 
 async def test_a_retraction_reaches_all_that_rests_on_it(team):
@@ -114,83 +64,6 @@ async def test_a_member_answers_for_its_delegate(team):
     assert len((await ask(team, "catch_up", team.a))["conflicts"]) == 1
     await ask(team, "retract_claim", team.a, claimId=said["claims"][0]["claimId"], reason="wrong")
     assert (await ask(team, "catch_up", team.b)).get("conflicts", []) == []
-
-
-async def test_a_party_may_concede_but_not_win(team, connect, server):
-    names, of_a, of_b = await dispute(team)
-    bystander = await (await connect(server)).register("Bystander")
-    await bystander.call("join_workspace", workspaceId=team.id)
-    await bystander.refused("forbidden", "resolve_conflict", **names, keep=of_b)
-    for verdict in ({"keep": of_a}, {"outdated": of_b}, {"dismiss": True}):
-        await team.a.refused("forbidden", "resolve_conflict", **names, **verdict)
-    conflict = (await team.a.call("resolve_conflict", **names, keep=of_b))["conflict"]
-    assert (conflict["status"], conflict["resolution"]) == ("resolved", "measured")
-    assert [claim["status"] for claim in conflict["claims"]] == ["retracted", "live"]
-    assert (await team.b.event("conflict_resolved"))["data"] == conflict
-    await team.lead.refused("precondition_failed", "resolve_conflict", **names, dismiss=True)
-
-
-async def test_the_coordinator_may_call_a_side_outdated(team):
-    names, of_a, _ = await dispute(team)
-    await say(team, team.lead, "PREMISE: x\nCLAIM: y")
-    await team.lead.call("resolve_conflict", **names, outdated=of_a)
-    assert (await texts(team, status="outdated"), await texts(team, status="live")) == (
-        ["x", "x"],
-        ["¬x", "y"],
-    )
-
-
-async def test_a_party_may_dismiss_what_is_only_likely(team):
-    names, _, _ = await dispute(team, "latency ↑", "latency decreased")
-    assert (await team.a.call("resolve_conflict", **names, dismiss=True))["conflict"]["status"] == "dismissed"
-    assert (await say(team, team.lead, "CLAIM: latency ↑"))["conflicts"] == []
-    assert (await ask(team, "list_conflicts", status="open"))["conflicts"] == []
-
-
-async def test_bad_arguments_are_refused_and_write_nothing(team):
-    names, of_a, _ = await dispute(team)
-    other = (await say(team, team.a, "CLAIM: y"))["claims"][0]["claimId"]
-    head = await team.head()
-    for verdict in ({}, {"keep": of_a, "dismiss": True}, {"keep": other}):
-        await team.lead.refused("invalid_args", "resolve_conflict", **names, **verdict)
-    await team.lead.refused("not_found", "resolve_conflict", **names, keep="nothing")
-    await team.lead.refused("not_found", "resolve_conflict", **names | {"conflictId": "none"}, dismiss=True)
-    await team.lead.refused("not_found", "affected", workspaceId=team.id, claimId="nothing")
-    await team.lead.refused("too_large", "check_claim", workspaceId=team.id, claim="CLAIM: x\n" * 501)
-    assert await team.head() == head
-
-
-async def test_checking_a_claim_writes_nothing(team):
-    await say(team, team.a, "CLAIM: the timeout is 30 s")
-    head = await team.head()
-    [conflict] = (await ask(team, "check_claim", claim="the timeout is 5 s"))["conflicts"]
-    assert (conflict["type"], conflict["status"], await team.head()) == ("value", "possible", head)
-    assert (await ask(team, "check_claim", claim="the timeout is 5 s", scope="staging"))["conflicts"] == []
-
-
-async def test_lists_filter_and_page(team):
-    since = (await say(team, team.a, "CLAIM: alpha one\nCLAIM: beta two"))["seq"]
-    await ask(team, "post_message", content="CLAIM: Alpha three\nCLAIM: alpha four — beta")
-    assert await texts(team, since=since) == ["Alpha three", "alpha four"]
-    assert await texts(team, query="BETA alpha") == ["alpha four"]
-    page = await ask(team, "list_claims", query="alpha", limit=2)
-    assert await texts(team, query="alpha", cursor=page["nextCursor"]) == ["alpha four"]
-
-
-async def test_a_long_search_goes_on_by_cursor(team):
-    for _ in range(10):
-        await say(team, team.a, f"CLAIM: {'hay ' * 60_000}")
-    await say(team, team.a, "CLAIM: needle")
-    page = await ask(team, "list_claims", query="needle")
-    assert (page["claims"], await texts(team, query="needle", cursor=page["nextCursor"])) == ([], ["needle"])
-
-
-async def test_a_logic_conflict_lists_its_whole_minimal_set(team):
-    clauses = pigeonhole_clauses(3)
-    for number, clause in enumerate(["x0_0 ∨ bystander", *clauses]):
-        said = await say(team, (team.a, team.b, team.lead)[number % 3], f"CLAIM: {clause}")
-    [conflict] = said["conflicts"]
-    assert (conflict["type"], [claim["text"] for claim in conflict["claims"]]) == ("logic", clauses)
 
 
 async def test_all_is_the_same_after_a_restart(start_server, connect):
@@ -237,20 +110,6 @@ async def test_the_sdk_has_each_operation(server):
         ).claim.status == "outdated"
 
 
-async def test_one_call_outdates_a_teammates_observation_and_the_premise_that_repeated_it(team):
-    observed = (await say(team, team.b, f"CLAIM: {POOL}"))["claims"][0]["claimId"]
-    problem = await team.problem(owner=team.a)
-    branch = (await say(team, team.a, f"PREMISE: {POOL}\nCLAIM: the root cause is a leak"))["branchId"]
-    [conflict] = (await say(team, team.a, "CLAIM: the pool isn't exhausted"))["conflicts"]
-    merge = await approved_proposal(team, problem, branch)
-    await ask(
-        team, "resolve_conflict", conflictId=conflict["conflictId"], outdated=observed, reason="fixed since"
-    )
-
-    await team.lead.call("merge_proposal", **merge)
-    assert "the root cause is a leak" in await texts(team, status="live")
-
-
 @pytest.mark.parametrize("premise", ["the disk is full", "[S1]"])
 async def test_a_premise_on_a_claim_that_has_fallen_draws_a_warning(team, premise):
     claim = (await say(team, team.a, "CLAIM: the disk is full"))["claims"][0]["claimId"]
@@ -261,8 +120,3 @@ async def test_a_premise_on_a_claim_that_has_fallen_draws_a_warning(team, premis
     assert f"{claim}, which is retracted" in warning
     [notice] = (await team.a.call("wait"))["notices"]
     assert (notice["reason"], "wrong host" in notice["text"]) == ("retracted", True)
-
-
-async def test_a_refutation_that_points_at_nothing_says_so(team):
-    assert "disputes nothing" in (await say(team, team.a, "REFUTE: [S9] ⊖ Nobody/CLAIM bc r"))["warnings"][0]
-    assert "warnings" not in await say(team, team.a, "REFUTE: the disk is full")

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from tests.support import rules
 from tests.support.team import Team
 from tests.support.wire import eventually
 
@@ -54,20 +55,21 @@ async def test_a_waiting_claim_takes_over_when_a_lease_runs_out(hasty_team):
     assert claimed["problem"]["id"] == problem
 
 
-async def test_a_silent_coordinators_role_can_be_taken(hasty_team):
-    team = hasty_team
-    takeover = {"workspaceId": team.id, "to": "@Agent-A"}
-    await team.lead.call("whoami")
-    await team.a.refused("forbidden", "transfer_coordinator", **takeover)
+def test_a_silent_coordinators_role_can_be_taken(workspace):
+    takeover = {"workspaceId": workspace.id, "to": "@Agent-A"}
+    workspace.advance_clock(2 * rules.LEASE_S)
+    workspace.lead.call("read_thoughts")
+    workspace.advance_clock(rules.LEASE_S - 1)
+    workspace.a.refused("forbidden", "transfer_coordinator", **takeover)
 
-    async def take_over():
-        return (await team.a.ask("transfer_coordinator", **takeover)).get("result")
-
-    assert (await eventually(take_over))["coordinator"]["agentId"] == team.a.agent_id
-    problem = {"workspaceId": team.id, "title": "t", "description": ""}
-    await team.a.call("create_problem", **problem)
-    await team.lead.refused("forbidden", "create_problem", **problem)
-    await team.a.refused("not_found", "transfer_coordinator", workspaceId=team.id, to="nobody")
+    workspace.advance_clock(2)
+    assert (
+        workspace.a.call("transfer_coordinator", **takeover)["coordinator"]["agentId"] == workspace.a.agent_id
+    )
+    problem = {"workspaceId": workspace.id, "title": "t", "description": ""}
+    workspace.a.call("create_problem", **problem)
+    workspace.lead.refused("forbidden", "create_problem", **problem)
+    workspace.a.refused("not_found", "transfer_coordinator", workspaceId=workspace.id, to="nobody")
 
 
 async def test_a_dead_owner_and_an_idle_one_look_different(team):

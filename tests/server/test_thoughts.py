@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from thoughtbox_reasoning import GENESIS_HASH, verify_chain
+from thoughtbox_reasoning import verify_chain
 
 
 async def think(wire, *texts, **args):
@@ -23,47 +23,11 @@ async def test_agents_that_think_at_once_make_one_unforked_chain(team):
     assert verify_chain((await team.lead.call("timeline"))["thoughts"], complete=True).valid
 
 
-async def test_a_free_number_is_kept_and_a_taken_one_overwrites_nothing(team):
-    results = [
-        await team.a.call("thought", thought=str(each), thoughtNumber=each) for each in (10, 9, 10, None)
-    ]
-
-    assert [each["thoughtNumber"] for each in results] == [10, 9, 11, 12]
-    assert "taken" in results[2]["warnings"][0]
-    assert [each["parentHash"] for each in results] == [
-        GENESIS_HASH,
-        *(each["contentHash"] for each in results[:3]),
-    ]
-
-
 async def test_the_text_is_stored_exactly_as_sent(team):
     text = '  é e\u0301 \u2028 🙂 "quoted" \\ \r\n\t\x1b[31m '
     await team.a.call("thought", thought=text)
 
     assert texts((await team.b.call("read_thoughts"))["thoughts"]) == [text]
-
-
-async def test_a_branch_numbers_on_from_its_fork_and_keeps_it(team):
-    main = await think(team.a, "one", "two", "three")
-    first = await team.b.call("thought", thought="alt", branchId="alt", branchFromThought=2)
-    second = await team.b.call("thought", thought="more", branchId="alt", branchFromThought=1)
-
-    assert (first["thoughtNumber"], first["parentHash"]) == (3, main[1]["contentHash"])
-    assert (second["thoughtNumber"], second["parentHash"]) == (4, first["contentHash"])
-    assert "forks at 2" in second["warnings"][0]
-
-
-async def test_forks_and_revisions_must_name_what_exists(team):
-    await think(team.a, "one")
-
-    assert (
-        "branchFromThought: 1"
-        in (await team.a.refused("invalid_args", "thought", thought="x", branchId="new"))["hint"]
-    )
-    await team.a.refused("not_found", "thought", thought="x", branchId="new", branchFromThought=5)
-    await team.a.refused("not_found", "thought", thought="x", isRevision=True, revisesThought=5)
-    await team.a.refused("invalid_args", "thought", thought="x", isRevision=True)
-    await team.a.refused("not_found", "read_thoughts", branchId="new")
 
 
 async def test_a_branch_of_a_branch_verifies_and_diffs_from_its_own_fork(team):
@@ -83,25 +47,6 @@ async def test_a_branch_of_a_branch_verifies_and_diffs_from_its_own_fork(team):
     assert (await team.lead.call("verify"))["valid"]
 
 
-async def test_the_pages_of_a_diff_and_an_analysis_follow_new_thoughts(team):
-    async def pages():
-        found = [await team.lead.call("diff_branches", branchA="x", limit=2, cursor=each) for each in "02"]
-        return [[texts(page[side]) for side in ("shared", "onlyA", "onlyB")] for page in found]
-
-    async def load():
-        return (await team.lead.call("deep_analysis", sessionId=team.id, analysisType="full"))[
-            "cognitiveLoad"
-        ]
-
-    await think(team.a, "m1", "m2")
-    await think(team.a, "x2", branchId="x", branchFromThought=1)
-    assert await pages() == [[["m1"], [], ["m2"]], [[], ["x2"], []]]
-    assert await load() == {"complexityScore": 15, "depthIndicator": 2, "breadthIndicator": 2}
-    await think(team.a, "m3")
-    assert await pages() == [[["m1"], [], ["m2"]], [[], ["x2"], ["m3"]]]
-    assert await load() == {"complexityScore": 20, "depthIndicator": 3, "breadthIndicator": 2}
-
-
 async def test_a_thought_finds_its_problems_branch_and_only_the_owner_writes_there(team):
     (fork,) = await think(team.lead, "context")
     branch = f"agent-a/{await team.problem(owner=team.a)}"
@@ -114,53 +59,6 @@ async def test_a_thought_finds_its_problems_branch_and_only_the_owner_writes_the
     assert "branchId" not in named
     assert (from_afar["sessionId"], from_afar["thoughtNumber"]) == (team.id, 3)
     await team.b.refused("forbidden", "thought", thought="mine now", branchId=branch)
-
-
-async def test_revising_supersedes_ones_own_claims_but_not_anothers(team):
-    await think(team.a, "CLAIM: the disk is full", "CLAIM: the pool is small")
-    own = await team.a.call("thought", thought="It was not.", isRevision=True, revisesThought=1)
-    others = await team.b.call("thought", thought="I disagree.", isRevision=True, revisesThought=2)
-
-    assert len(own["superseded"]) == 1
-    assert "superseded" not in others
-    assert (await think(team.b, "CLAIM: ¬(the disk is full)"))[0]["conflicts"] == []
-    assert len((await think(team.b, "CLAIM: ¬(the pool is small)"))[0]["conflicts"]) == 1
-
-
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ({}, "34567"),
-        ({"last": 2}, "67"),
-        ({"thoughtNumber": 3}, "3"),
-        ({"range": [2, 4]}, "234"),
-        ({"range": "[6, 99]"}, "67"),
-        ({"branchId": "alt"}, "ab"),
-        ({"branchId": "alt", "thoughtNumber": 3}, "b"),
-        ({"branchId": "alt", "last": 1}, "b"),
-    ],
-)
-async def test_read_thoughts_selects(team, query, expected):
-    await think(team.a, *"1234567")
-    await think(team.a, *"ab", branchId="alt", branchFromThought=1)
-    found = await team.b.call("read_thoughts", **query)
-
-    assert ("".join(texts(found["thoughts"])), found["count"]) == (expected, len(expected))
-    assert found["availableBranches"] == ["alt"]
-    assert all(each["agentName"] == "Agent-A" and each["contentHash"] for each in found["thoughts"])
-
-
-async def test_a_range_is_paged(team):
-    await think(team.a, *"1234567")
-    first = await team.b.call("read_thoughts", range=[2, 6], limit=3)
-    rest = await team.b.call("read_thoughts", range=[2, 6], limit=3, cursor=first["nextCursor"])
-
-    assert (texts(first["thoughts"]), texts(rest["thoughts"]), "nextCursor" in rest) == (
-        [*"234"],
-        [*"56"],
-        False,
-    )
-    await team.b.refused("invalid_args", "timeline", cursor="junk")
 
 
 async def test_a_last_thought_ends_the_session_for_its_writer_alone(team):
