@@ -3,8 +3,11 @@ BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 SEMANTIC := .venv/.semantic
+# The tests start many processes, and without cached bytecode each would compile the project anew.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest
+PARALLEL := --numprocesses logical --maxprocesses 8 --dist worksteal
 
-.PHONY: run demo test test-semantic lint format reference screenshot bench bench-peers bench-semantic faults lock
+.PHONY: run demo quick test test-semantic lint format reference screenshot bench bench-peers bench-semantic faults lock
 
 run: $(RUNNABLE)  ## Serve on SQLite. Flags go in ARGS: make run ARGS="--port 8000"
 	@$(BIN)/thoughtbox serve $(ARGS)
@@ -12,12 +15,14 @@ run: $(RUNNABLE)  ## Serve on SQLite. Flags go in ARGS: make run ARGS="--port 80
 demo: $(RUNNABLE)  ## Watch a scripted team hit a contradiction
 	@$(BIN)/thoughtbox demo
 
-test: $(INSTALLED)  ## Run the tests. Flags go in ARGS: make test ARGS="-k claims"
-	@# The tests start a thousand processes, and without cached bytecode each would compile the project anew.
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest $(ARGS)
+quick: $(INSTALLED)  ## Run the tests that need no Redis, browser or server of their own
+	$(PYTEST) $(PARALLEL) -m 'not slow and not real_model' $(ARGS)
+
+test: $(INSTALLED)  ## Run all the tests. Flags go in ARGS: make test ARGS="-k claims"
+	$(PYTEST) $(PARALLEL) $(ARGS)
 
 test-semantic: $(SEMANTIC)  ## Test with the real models, which are downloaded
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -m real_model tests/semantic $(ARGS)
+	$(PYTEST) -m real_model tests/semantic $(ARGS)
 
 lint: $(INSTALLED)  ## Check style, types and the import rules
 	$(BIN)/ruff check .

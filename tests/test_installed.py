@@ -15,7 +15,7 @@ from tests.support.server import clean_environment
 CHECKOUT = Path(__file__).parents[1]
 STATIC = CHECKOUT / "server" / "thoughtbox_server" / "dashboard" / "static"
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 
 def run(*command, **options):
