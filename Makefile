@@ -15,7 +15,7 @@ run: $(RUNNABLE)  ## Serve on SQLite. Flags go in ARGS: make run ARGS="--port 80
 demo: $(RUNNABLE)  ## Watch a scripted team hit a contradiction
 	@$(BIN)/thoughtbox demo
 
-quick: $(INSTALLED)  ## Run the tests that need no Redis, browser or server of their own
+quick: $(INSTALLED)  ## Run the tests that need no Redis, browser, command or server of their own
 	$(PYTEST) $(PARALLEL) -m 'not slow and not real_model' $(ARGS)
 
 test: $(INSTALLED)  ## Run all the tests. Flags go in ARGS: make test ARGS="-k claims"

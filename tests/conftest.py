@@ -16,7 +16,7 @@ from tests.support.wire import wires  # noqa: E402
 
 # `make quick` leaves out these folders of tests/, the runs on Redis, and tests that need any of these fixtures.
 SLOW_FOLDERS = [
-    Path(__file__).parent / name for name in ("benchmarks", "cluster", "dashboard", "semantic", "cli/hosts")
+    Path(__file__).parent / name for name in ("benchmarks", "cluster", "dashboard", "semantic", "cli")
 ]
 SLOW_FIXTURES = {"start_process", "shared_redis"}
 
