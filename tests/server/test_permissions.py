@@ -70,6 +70,10 @@ def sample(kind):
             return values[0]
         case types.IntType():
             return 1
+        case types.ListType(item_type=item):
+            return [sample(item)]
+        case types.StructType(fields=fields):
+            return {each.encode_name: sample(each.type) for each in fields if each.required}
         case _:
             return "main"
 
