@@ -21,7 +21,7 @@ from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.judge_flags import add_judge_flags, endpoint_of
 from thoughtbox_reasoning.ledger import ConflictOpened, Ledger, Source
 from thoughtbox_reasoning.semantic.llm import JudgeFailed, LlmJudge
-from thoughtbox_reasoning.semantic.prompt import batches, request_for, suspicions_in
+from thoughtbox_reasoning.semantic.prompt import Pair, batches, request_for, suspicions_in, wording
 
 DATA = Path(__file__).parent / "data" / "independent.jsonl"
 CHARS_PER_TOKEN = 4
@@ -44,7 +44,6 @@ class Workspace:
                         self.by_rules.append(change.claim_ids)
         turnover = self.ledger.turnover(0, self.ledger.turnover_count)
         self.batches = [pairs for _, pairs in batches(self.ledger, turnover) if pairs]
-        self.pairs = [pair for batch in self.batches for pair in batch]
 
     def is_contradiction(self, pair):
         number = self.row_of[pair.rival]
@@ -62,6 +61,8 @@ async def ask(workspace, endpoint):
 
 
 def write(workspace, folder, model):
+    if any(folder.glob("*.request.json")):
+        raise SystemExit(f"{folder} holds requests already. Name another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     for number, pairs in enumerate(workspace.batches, 1):
         request = json.dumps(request_for(pairs, model), ensure_ascii=False, indent=1)
@@ -70,16 +71,22 @@ def write(workspace, folder, model):
 
 
 def read(workspace, folder):
-    suspicions, unanswered, chars = [], 0, 0
-    for number, pairs in enumerate(workspace.batches, 1):
-        messages = request_for(pairs, "")["messages"]
+    """The pairs come from the requests as written, so replies can be scored after retrieval has changed."""
+    ids = {wording(workspace.ledger, claim): claim.claim_id for claim in workspace.ledger.claims()}
+    workspace.batches, suspicions, unanswered, chars = [], [], 0, 0
+    for request in sorted(folder.glob("*.request.json")):
+        number, messages = request.name.partition(".")[0], json.loads(request.read_bytes())["messages"]
+        asked = json.loads(messages[-1]["content"]).values()
         try:
-            if json.loads((folder / f"{number:03}.request.json").read_bytes())["messages"] != messages:
-                raise SystemExit(f"{folder} was written from other data, or by other code. Write it again.")
-            reply = (folder / f"{number:03}.reply.txt").read_text(encoding="utf-8")
+            pairs = [Pair(ids[each["a"]], ids[each["b"]], **each) for each in asked]
+        except KeyError:
+            raise SystemExit(f"{request} was written from other data. Name that file.") from None
+        workspace.batches.append(pairs)
+        try:
+            reply = (folder / f"{number}.reply.txt").read_text(encoding="utf-8-sig")
             suspicions += suspicions_in(reply, pairs)
         except (OSError, ValueError) as error:
-            print(f"Request {number:03} has no verdicts: {error}")
+            print(f"Request {number} has no verdicts: {error}")
             unanswered += len(pairs)
         else:
             chars += len(reply) + sum(len(message["content"]) for message in messages)
@@ -88,7 +95,8 @@ def read(workspace, folder):
 
 
 def report(workspace, suspicions, unanswered, tokens, *, errors):
-    rows, pairs, row_of = workspace.rows, workspace.pairs, workspace.row_of
+    rows, row_of = workspace.rows, workspace.row_of
+    pairs = [pair for batch in workspace.batches for pair in batch]
     true = sum(row["contradiction"] for row in rows)
     right = list(filter(workspace.is_contradiction, suspicions))
     found = {row_of[each.rival] for each in right}

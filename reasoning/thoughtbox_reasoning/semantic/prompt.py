@@ -57,7 +57,7 @@ _VERDICT_SCHEMA = {
 
 def pairs_for(ledger: Ledger, key: str, claim: Claim, *, before: bool) -> list[Pair]:
     return [
-        Pair(rival.claim_id, key, _words(ledger, rival), _words(ledger, claim))
+        Pair(rival.claim_id, key, wording(ledger, rival), wording(ledger, claim))
         for rival in ledger.related(claim, before=before)
     ]
 
@@ -118,7 +118,7 @@ def suspicions_in(reply: str, pairs: Sequence[Pair]) -> list[Suspicion]:
     ]
 
 
-def _words(ledger: Ledger, claim: Claim) -> str:
+def wording(ledger: Ledger, claim: Claim) -> str:
     text = ledger.assertion(claim)
     if claim.reason:
         # After a denial, "because" would read as part of what is denied.
