@@ -1,6 +1,6 @@
 """Server CPU for a thought with one prose claim: against one with none, and with many live claims against few.
 
-Each comparison is between fresh workspaces, and the large one has a server of its own.
+Each comparison is between fresh workspaces, and the large one has a server of its own. The live claims are a teammate's.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from functools import partial
 import psutil
 
 from benchmarks.measure import WINDOW, compare, cpu_per_call, run_calls, scratch_server
+from benchmarks.related import rows
 from benchmarks.write_cost import plain
 from thoughtbox_client import Client
 
@@ -18,6 +19,7 @@ FEW = 1000
 CLAIMS_PER_FILLER = 100
 
 _numbers = itertools.count(1)
+_FINDINGS = [each["text"].rstrip(".") for each in rows("findings")]
 _FORMS = (
     "service_{} is healthy",
     "the timeout of worker_{} is 30 s",
@@ -40,28 +42,35 @@ def rival_values():
     return f"the timeout is {next(_numbers)} ms"
 
 
+def finding():
+    """A sentence as agents write them, which has many words in common with others."""
+    number = next(_numbers)
+    return f"{_FINDINGS[number % len(_FINDINGS)]} in module_{number}"
+
+
 async def fill(client, claim, count):
     await client.create_workspace("claims", "", subscribe=False)
 
     def filler(_):
-        return client.thought("\n".join(f"CLAIM: {claim()}" for _ in range(CLAIMS_PER_FILLER)))
+        lines = "\n".join(f"CLAIM: {claim()}" for _ in range(CLAIMS_PER_FILLER))
+        return client.thought(lines, agent_id=f"teammate of {client.agent_id}", related=False)
 
     await run_calls(filler, count // CLAIMS_PER_FILLER, window=4)
 
 
-async def cost(server, client, claim, writes, window=WINDOW):
+async def cost(server, client, claim, writes, window=WINDOW, related=True):
     def write(_):
-        return client.thought(f"{plain()}\nCLAIM: {claim()}" if claim else plain())
+        return client.thought(f"{plain()}\nCLAIM: {claim()}" if claim else plain(), related=related)
 
     return await cpu_per_call(server, write, writes, window)
 
 
-async def cost_among_few(server, client, claim, writes, window=WINDOW):
+async def cost_among_few(server, client, claim, writes, window=WINDOW, related=True):
     await fill(client, claim or own_subject, FEW)
-    return await cost(server, client, claim, writes, window)
+    return await cost(server, client, claim, writes, window, related)
 
 
-KINDS = {kind.__name__: kind for kind in (own_subject, shared_subject, rival_values)}
+KINDS = {kind.__name__: kind for kind in (finding, own_subject, shared_subject, rival_values)}
 
 
 async def main(only, live, writes, rounds):
@@ -77,6 +86,8 @@ async def main(only, live, writes, rounds):
                     await compare(
                         f"  no claim, against one; {window} in flight", without, with_one, rounds, limit=3
                     )
+                unrelated = partial(with_one, related=False)
+                await compare("  related off, against on", unrelated, with_one, rounds, limit=1.5)
 
                 await fill(many, claim, FEW)
                 memory = psutil.Process(large.process.pid).memory_info

@@ -13,7 +13,7 @@ from thoughtbox_reasoning import detect_conflicts
 from thoughtbox_reasoning.ledger import Ledger, Source
 
 DATA = Path(__file__).with_name("data")
-SETS = ("independent", "independent_reworded")
+SETS = ("independent_fresh", "independent", "independent_reworded")
 PROBED_LIBRARIES = ("pandas", "pillow")
 
 _new_id = map(str, itertools.count()).__next__

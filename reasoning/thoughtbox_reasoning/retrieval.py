@@ -15,8 +15,9 @@ from .text import fold
 T = TypeVar("T", bound=Hashable)
 
 MAX_INDEXED_CHARS = 1000
+SHORT_TERMS = 2
 # A query scores about this many documents, however large the index: those that share its rarest terms.
-MAX_CANDIDATES = 200
+MAX_CANDIDATES = 100
 MAX_CANDIDATES_OF_A_COMMON_TERM = 16
 # The best match that chance gives grows with the index, and so does the least similarity that counts as near.
 # These were chosen on the development sets of benchmarks/related.py. Its fresh set must never guide them.
@@ -110,6 +111,7 @@ class LexicalIndex(Generic[T]):
         self._documents: dict[T, tuple[tuple[str, ...], int]] = {}
         self._postings: dict[str, dict[T, None]] = {}
         self._by_author: dict[Hashable, set[T]] = {}
+        self._short: set[T] = set()
         self._added = 0
 
     def __contains__(self, document: T) -> bool:
@@ -122,6 +124,8 @@ class LexicalIndex(Generic[T]):
         self._added += 1
         self._documents[document] = its_terms, self._added
         self._by_author.setdefault(author, set()).add(document)
+        if len(its_terms) <= SHORT_TERMS:
+            self._short.add(document)
         postings = self._postings
         for term in its_terms:
             if term in postings:
@@ -131,6 +135,7 @@ class LexicalIndex(Generic[T]):
 
     def remove(self, document: T, author: Hashable) -> None:
         its_terms, _ = self._documents.pop(document)
+        self._short.discard(document)
         self._by_author[author].remove(document)
         if not self._by_author[author]:
             del self._by_author[author]
@@ -145,34 +150,40 @@ class LexicalIndex(Generic[T]):
         if len(own) == count:
             return
         postings = sorted(filter(None, map(self._postings.get, query)), key=len)
-        candidates = self._candidates(postings, own)
-        once: dict[T, float] = {}
-        often: dict[T, float] = {}
         size = count + PRIOR_DOCUMENTS
         unique_weight = math.log(size)
-        query_weight = (len(query) - len(postings)) * unique_weight
-        for posting in postings:
-            weight = math.log(size / len(posting))
-            query_weight += weight
-            for document in posting.keys() & candidates:
-                if document in once:
-                    often[document] = often.get(document, once[document]) + weight
-                else:
-                    once[document] = weight
-
+        weights = [math.log(size / len(posting)) for posting in postings]
+        query_weight = sum(weights) + (len(query) - len(postings)) * unique_weight
         lowest, highest = MIN_SIMILARITY_RANGE
         least = min(max(MIN_SIMILARITY_PER_LOG_COUNT * math.log(count), lowest), highest)
+
         ranked = []
-        for document, weight in (once | often).items():
+        for document, weight in self._shared_weights(postings, weights, own, len(query)).items():
             its_terms, added = self._documents[document]
-            # One shared term is chance, unless it is half of all that one of the two says.
-            if document in often or len(query) <= 2 or len(its_terms) <= 2:
-                # The cosine, taking the document's terms to be as rare as the query's.
-                similarity = weight / query_weight * math.sqrt(len(query) / len(its_terms))
-                if similarity >= least or weight >= ENOUGH_UNIQUE_TERMS * unique_weight:
-                    ranked.append((similarity, added, document))
+            # The cosine, taking the document's terms to be as rare as the query's.
+            similarity = weight / query_weight * math.sqrt(len(query) / len(its_terms))
+            if similarity >= least or weight >= ENOUGH_UNIQUE_TERMS * unique_weight:
+                ranked.append((similarity, added, document))
         ranked.sort(reverse=True)
         yield from ((document, similarity) for similarity, _, document in ranked)
+
+    def _shared_weights(
+        self, postings: list[dict[T, None]], weights: list[float], own: set[T], query_length: int
+    ) -> dict[T, float]:
+        candidates = self._candidates(postings, own)
+        hits = [posting.keys() & candidates for posting in postings]
+        # One shared term is chance, unless it is half of all that one of the two texts says.
+        once: set[T] = set()
+        matches: set[T] = set()
+        for documents in hits:
+            matches |= once & documents
+            once |= documents
+        matches |= once if query_length <= SHORT_TERMS else once & self._short
+        shared = dict.fromkeys(matches, 0.0)
+        for documents, weight in zip(hits, weights, strict=True):
+            for document in documents & matches:
+                shared[document] += weight
+        return shared
 
     def _candidates(self, postings: list[dict[T, None]], own: set[T]) -> set[T]:
         if len(self._documents) - len(own) <= MAX_CANDIDATES < len(own):

@@ -172,6 +172,7 @@ async def test_no_operation_reaches_someone_elses_lone_session(server, connect, 
         await wire.register("Stranger")
     session = (await owner.call("thought", thought="private"))["sessionId"]
     known = dict.fromkeys(("workspaceId", "sessionId"), session)
+    known["pairs"] = [{"claimId": "one", "against": "other", "reason": "Both cannot hold"}]
 
     for name, declaration in OPERATIONS.items():
         args = arguments_for(declaration, known | {"timeout": 0, "dismiss": True, "status": "closed"})
