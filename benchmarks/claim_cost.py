@@ -1,6 +1,7 @@
 """Server CPU for a thought with one prose claim: against one with none, and with many live claims against few.
 
-Each comparison is between fresh workspaces, and the large one has a server of its own. The live claims are a teammate's.
+Each comparison is between fresh workspaces, and the large one has a server of its own.
+The live claims are a teammate's.
 """
 
 import argparse
