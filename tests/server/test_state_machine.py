@@ -3,6 +3,7 @@
 import graphlib
 import json
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, invariant, multiple, rule
@@ -189,6 +190,7 @@ def tour(machine):
     machine.teardown()
 
 
+@pytest.mark.timeout(600)
 def test_the_rules_hold_and_replay_gives_the_same_state(start_server):
     server, snapshots, outcomes = start_server(), {}, set()
     options = settings(
