@@ -22,7 +22,7 @@ test: $(INSTALLED)  ## Run all the tests. Flags go in ARGS: make test ARGS="-k c
 	$(PYTEST) $(PARALLEL) $(ARGS)
 
 test-semantic: $(SEMANTIC)  ## Test with the real models, which are downloaded
-	$(PYTEST) -m real_model tests/semantic $(ARGS)
+	$(PYTEST) -m real_model tests/server/judging $(ARGS)
 
 lint: $(INSTALLED)  ## Check style, types and the import rules
 	$(BIN)/ruff check .

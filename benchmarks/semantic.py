@@ -13,7 +13,7 @@ from benchmarks.claim_cost import own_subject
 from benchmarks.conflicts import DATA, rows
 from benchmarks.measure import WINDOW, compare, cpu_seconds, run_calls, scratch_server
 from benchmarks.write_cost import plain
-from tests.semantic.helpers import worker_of
+from tests.server.judging.helpers import worker_of
 from tests.support.tiny_model import CORRUPTS, SAFE
 from tests.support.wire import Wire, metric
 from thoughtbox_client import Client

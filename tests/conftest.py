@@ -15,9 +15,7 @@ from tests.support.team import Team  # noqa: E402
 from tests.support.wire import wires  # noqa: E402
 
 # `make quick` leaves out these folders of tests/, the runs on Redis, and tests that need any of these fixtures.
-SLOW_FOLDERS = [
-    Path(__file__).parent / name for name in ("benchmarks", "cluster", "dashboard", "semantic", "cli")
-]
+SLOW_FOLDERS = [Path(__file__).parent / name for name in ("benchmarks", "e2e", "server/judging", "cli")]
 SLOW_FIXTURES = {"start_process", "shared_redis"}
 
 

@@ -16,11 +16,11 @@ with atheris.instrument_imports(include=["thoughtbox_protocol", "thoughtbox_serv
     from thoughtbox_protocol.errors import InvalidRequest
     from thoughtbox_protocol.limits import MAX_FRAME_BYTES
     from thoughtbox_protocol.operations import OPERATIONS
-    from thoughtbox_server.dispatch.dispatcher import Dispatcher
+    from thoughtbox_server.api.dispatcher import Dispatcher
     from thoughtbox_server.identity.caller import Caller
     from thoughtbox_server.node import open_node
     from thoughtbox_server.settings import Settings
-    from thoughtbox_server.transports.replies import reply_frame
+    from thoughtbox_server.transport.replies import reply_frame
 
 FRAMES_PER_WORKSPACE = 200
 ODD_VALUES = [None, True, 0, 1, 2, -1, 2**63, 0.5, float("nan"), "", "main", "\ud800", "\0", [], {}, [1, 2]]

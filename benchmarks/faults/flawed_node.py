@@ -39,7 +39,7 @@ def acknowledge_without_storing(append_each):
 FLAWS = {flaw.__name__: flaw for flaw in (forget_receipts, acknowledge_without_storing)}
 
 if __name__ == "__main__":
-    from thoughtbox_server.log.redis.logs import RedisLogs
+    from thoughtbox_server.storage.redis.logs import RedisLogs
 
     RedisLogs.append_each = FLAWS[sys.argv[1]](RedisLogs.append_each)
     del sys.argv[1 : sys.argv.index("serve")]

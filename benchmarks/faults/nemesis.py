@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import redis
 
-from thoughtbox_server.log.redis.keys import of_log
-from thoughtbox_server.log.redis.line import LEASE_MS
+from thoughtbox_server.storage.redis.keys import of_log
+from thoughtbox_server.storage.redis.lock import LEASE_MS
 
 MAX_FAULTS_AT_ONCE = 2
 MAX_TRIES_TO_CATCH_A_TURN = 10

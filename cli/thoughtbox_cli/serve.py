@@ -116,7 +116,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _store(redis_url: str | None, data_dir: Path) -> str:
     if redis_url is None:
         return f"SQLite in {data_dir}"
-    from thoughtbox_server.log.redis.address import Address
+    from thoughtbox_server.storage.redis.address import Address
 
     return str(Address.parse(redis_url))
 

@@ -6,7 +6,7 @@ import sys
 import traceback
 from typing import Any
 
-from thoughtbox_server.clock import timestamp
+from thoughtbox_server.domain.timestamps import timestamp
 
 
 def set_up_logging() -> None:

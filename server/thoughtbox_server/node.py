@@ -6,20 +6,18 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from thoughtbox_protocol.errors import Unavailable
+from thoughtbox_server.engine.writers import LogWriters, PresencePoller
 from thoughtbox_server.identity.agents import Agents
-from thoughtbox_server.live.live_logs import LiveLogs
-from thoughtbox_server.log.ports import Stores
-from thoughtbox_server.log.sqlite import open_sqlite
-from thoughtbox_server.lookups import Lookups
-from thoughtbox_server.presence import Presence
-from thoughtbox_server.quota import Quota
-from thoughtbox_server.rates import Rates
-from thoughtbox_server.search.indexes import Indexes
-from thoughtbox_server.semantic.advisor import Advisor
-from thoughtbox_server.semantic.nli import NliAdvisor
+from thoughtbox_server.identity.presence import Presence
+from thoughtbox_server.judging.advisor import Advisor
+from thoughtbox_server.judging.nli import NliAdvisor
+from thoughtbox_server.limits import Quota, Rates
+from thoughtbox_server.search.indexes import SearchIndexes
 from thoughtbox_server.settings import Settings
-from thoughtbox_server.streams.roll_call import RollCall
-from thoughtbox_server.transports.drain import Drain
+from thoughtbox_server.storage.indexes import Indexes
+from thoughtbox_server.storage.ports import Stores
+from thoughtbox_server.storage.sqlite import open_sqlite
+from thoughtbox_server.transport.drain import Drain
 
 UPKEEP_INTERVAL_S = 0.25
 HEAD_CHECK_INTERVAL_S = 1.0
@@ -34,16 +32,16 @@ class Node:
         self.settings = settings
         self.stores = stores
         self.agents = Agents(stores.directory, stores.cursors)
-        self.lookups = Lookups(stores.directory)
+        self.indexes = Indexes(stores.directory)
         self.presence = Presence(stores.cursors)
-        self.live_logs = LiveLogs(stores.logs, self.lookups, self.presence)
-        self.indexes = Indexes(stores.logs)
+        self.writers = LogWriters(stores.logs, self.indexes, self.presence)
+        self.search_indexes = SearchIndexes(stores.logs)
         self.drain = Drain()
         self.rates = Rates(settings.writes_per_second)
         self.sockets = Quota(settings.max_connections, "connections")
         self.http_calls = Quota(settings.max_connections, "HTTP calls under way")
         self.advisor: Advisor | None = None
-        self._roll_call = RollCall(self.live_logs, stores.cursors)
+        self._roll_call = PresencePoller(self.writers, stores.cursors)
 
     async def check_ready(self) -> None:
         """Raises Unavailable if the logs are out of reach, or the node is stopping."""
@@ -53,13 +51,13 @@ class Node:
     async def keep_up(self) -> None:
         await asyncio.gather(
             _repeat(self._tidy_and_call_roll, UPKEEP_INTERVAL_S),
-            _repeat(self.live_logs.check_heads, HEAD_CHECK_INTERVAL_S),
-            _repeat(self.indexes.drop_deleted, INDEX_CHECK_INTERVAL_S),
+            _repeat(self.writers.check_heads, HEAD_CHECK_INTERVAL_S),
+            _repeat(self.search_indexes.drop_deleted, INDEX_CHECK_INTERVAL_S),
             _repeat(self.agents.revocations.check, REVOCATION_CHECK_INTERVAL_S),
         )
 
     async def _tidy_and_call_roll(self) -> None:
-        self.live_logs.tidy()
+        self.writers.tidy()
         self.rates.tidy()
         await self._roll_call.take(await self.presence.sync())
 
@@ -79,7 +77,7 @@ def _open_stores(settings: Settings) -> contextlib.AbstractAsyncContextManager[S
     if settings.redis_url is None:
         return open_sqlite(settings.data_dir)
     # Here, so that a server on SQLite starts without loading redis-py.
-    from thoughtbox_server.log.redis import open_redis
+    from thoughtbox_server.storage.redis import open_redis
 
     return open_redis(settings.redis_url)
 
@@ -87,10 +85,10 @@ def _open_stores(settings: Settings) -> contextlib.AbstractAsyncContextManager[S
 def _advisor_for(node: Node) -> Advisor | None:
     if node.settings.judge:
         # Here, so that a server with no judge starts without loading an HTTP client.
-        from thoughtbox_server.semantic.llm import LlmAdvisor
+        from thoughtbox_server.judging.llm import LlmAdvisor
 
-        return LlmAdvisor(node.settings, node.stores, node.live_logs)
-    return NliAdvisor(node.settings, node.stores, node.live_logs) if node.settings.semantic else None
+        return LlmAdvisor(node.settings, node.stores, node.writers)
+    return NliAdvisor(node.settings, node.stores, node.writers) if node.settings.semantic else None
 
 
 @contextlib.asynccontextmanager
@@ -105,7 +103,7 @@ async def open_node(settings: Settings) -> AsyncIterator[Node]:
                 yield node
         finally:
             upkeep.cancel()
-            await node.live_logs.finish()
-            await node.indexes.close()
+            await node.writers.finish()
+            await node.search_indexes.close()
             with contextlib.suppress(Unavailable):
                 await node.presence.sync()

@@ -15,12 +15,12 @@ from uvicorn.loops.auto import auto_loop_factory
 
 from thoughtbox_protocol.limits import MAX_FRAME_BYTES
 from thoughtbox_protocol.loopback import is_loopback
-from thoughtbox_server.log.ports import StoreError
 from thoughtbox_server.node import Node, open_node
 from thoughtbox_server.settings import Settings
-from thoughtbox_server.transports.app import create_app
-from thoughtbox_server.transports.direct import DirectWebSocket
-from thoughtbox_server.transports.door import ImpatientHttp
+from thoughtbox_server.storage.ports import StoreError
+from thoughtbox_server.transport.app import create_app
+from thoughtbox_server.transport.http_limits import ImpatientHttp
+from thoughtbox_server.transport.uvicorn_internals import DirectWebSocket
 
 # Together less than the 10 s that Docker allows between SIGTERM and SIGKILL.
 DRAIN_TIMEOUT_S = 6
@@ -90,7 +90,7 @@ class _Server(uvicorn.Server):
         self._on_ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._node.live_logs.wind_down(DRAIN_TIMEOUT_S - 1)
+        self._node.writers.wind_down(DRAIN_TIMEOUT_S - 1)
         # uvicorn would close each WebSocket at once, with the replies to its writes still to come.
         await self._node.drain.run(DRAIN_TIMEOUT_S)
         # It would also drop a socket in mid-goodbye, and a reset can take the unread replies with it.

@@ -11,8 +11,8 @@ import pytest
 from tests.support.full_workspace import KEYED_WRITE, admin_of, readings, values_in
 from tests.support.server import thoughtbox
 from thoughtbox_protocol.events import EVENTS
-from thoughtbox_server.log.ports import FORMAT_VERSION
-from thoughtbox_server.log.redis import keys
+from thoughtbox_server.storage.ports import FORMAT_VERSION
+from thoughtbox_server.storage.redis import keys
 
 SAMPLES = Path(__file__).parent
 

@@ -15,7 +15,7 @@ from tests.support.full_workspace import build
 from tests.support.redis import RedisServer
 from tests.support.server import Server, thoughtbox
 from tests.support.wire import Wire
-from thoughtbox_server.log.ports import FORMAT_VERSION
+from thoughtbox_server.storage.ports import FORMAT_VERSION
 
 LAST_RELEASED_VERSION = 1
 # Idempotency keys would expire in a day. The samples' last until 2200.

@@ -8,10 +8,10 @@ import jsonschema
 import pytest
 
 from tests.support.mcp import over_http
+from thoughtbox_mcp.definitions import OFFERED, definitions, instructions
+from thoughtbox_mcp.help import catalogue_entry, help_on
 from thoughtbox_protocol.operations import OPERATIONS
 from thoughtbox_protocol.requests import read_request
-from thoughtbox_protocol.tools.definitions import OFFERED, definitions, instructions
-from thoughtbox_protocol.tools.help import catalogue_entry, help_on
 
 pytestmark = pytest.mark.sqlite_only
 

@@ -17,10 +17,10 @@ import sys
 
 PRELOADED = (
     "thoughtbox_cli.main",
-    "thoughtbox_client.mcp.bridge",
+    "thoughtbox_mcp.bridge",
     "thoughtbox_server.serve",
-    "thoughtbox_server.log.redis",
-    "thoughtbox_server.transports.mcp.endpoint",
+    "thoughtbox_server.storage.redis",
+    "thoughtbox_server.transport.mcp.endpoint",
 )
 # An interpreter reads these as it starts, so a fork cannot be given others.
 START_UP_VARIABLES = ("PYTHON", "LANG", "LC_", "LD_")

@@ -8,16 +8,16 @@ import json
 
 import msgspec
 
-import thoughtbox_server.dispatch.dispatcher  # noqa: F401 - importing it registers every rule
 from thoughtbox_protocol import ThoughtboxError
 from thoughtbox_protocol.events import decode_event
 from thoughtbox_protocol.requests import read_request
-from thoughtbox_server.actor import GUEST_PREFIX, Actor
-from thoughtbox_server.clock import milliseconds
-from thoughtbox_server.dispatch.access import Expect, Target, check_access
-from thoughtbox_server.live.batch import Batch, new_mark
-from thoughtbox_server.rules import ATTENDING, QUERIES, RULES, Call, Fetch, Seen, random_id
-from thoughtbox_server.state import State
+from thoughtbox_server.api.access import Expect, Target, check_access
+from thoughtbox_server.api.routes import ROUTES
+from thoughtbox_server.domain.actor import GUEST_PREFIX, Actor
+from thoughtbox_server.domain.rules import AgentPresence, Call, Fetch
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.timestamps import milliseconds
+from thoughtbox_server.engine.batch import Batch, new_mark, random_id
 
 LEASE_S = 1800
 
@@ -74,15 +74,15 @@ class Workspace:
         args, warnings = read_request(json.loads(json.dumps({"operation": operation, "args": given})))
         assert not any((args.agent_id, args.agent_name, args.agent_token)), "identities need a server"
         assert getattr(args, "workspace_id", None) in (None, self.id), "other workspaces need a server"
-        is_write = type(args) in RULES
-        function = RULES[type(args)] if is_write else QUERIES[type(args)]
+        route = ROUTES[args.declaration.name]
+        is_write, function = route.rule is not None, route.rule or route.query
         self._now_ms += 1
         self._last_call_ms[actor.principal] = self._now_ms
         target = Target(self.id, Expect.SESSION_OR_NOTHING)
         check_access(args.declaration, actor, target, self.state, writing=is_write)
 
-        asked_about = ATTENDING[function](self.state, args) if function in ATTENDING else ()
-        attendance = {each: Seen(True, self._last_call_ms[each]) for each in asked_about}
+        asked_about = route.presence_of(self.state, args) if route.presence_of else ()
+        attendance = {each: AgentPresence(True, self._last_call_ms[each]) for each in asked_about}
         call = Call(actor, self._now_ms, random_id, LEASE_S, attendance, warnings=warnings)
         result = function(self.state, call, args)
         if is_write:

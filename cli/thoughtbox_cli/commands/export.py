@@ -12,7 +12,7 @@ from thoughtbox_cli.remote import with_client
 from thoughtbox_cli.terminal import counted, print_json, tell
 from thoughtbox_client import Client
 from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
-from thoughtbox_server.log.ports import Position
+from thoughtbox_server.domain.position import Position
 from thoughtbox_server.transfer.framing import EXPORT, Writer
 
 

@@ -15,9 +15,8 @@ from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.progress import Progress
 from thoughtbox_cli.terminal import inline, print_json
 from thoughtbox_protocol import Unavailable
-from thoughtbox_server.log.ports import NotEmpty, StoreError, Stores
-from thoughtbox_server.log.rows import Row
-from thoughtbox_server.log.sqlite import open_sqlite
+from thoughtbox_server.storage.ports import NotEmpty, Row, StoreError, Stores
+from thoughtbox_server.storage.sqlite import open_sqlite
 from thoughtbox_server.transfer.backup_file import read_backup
 from thoughtbox_server.transfer.framing import BACKUP, BadFile
 
@@ -55,8 +54,8 @@ def run(arguments: argparse.Namespace) -> None:
 def _store(arguments: argparse.Namespace) -> tuple[str, AbstractAsyncContextManager[Stores]]:
     """The store that `serve` would open, except that --data wins over THOUGHTBOX_REDIS_URL."""
     if url := arguments.redis or (not arguments.data and os.environ.get("THOUGHTBOX_REDIS_URL")):
-        from thoughtbox_server.log.redis import open_redis
-        from thoughtbox_server.log.redis.address import Address
+        from thoughtbox_server.storage.redis import open_redis
+        from thoughtbox_server.storage.redis.address import Address
 
         return str(Address.parse(url)), open_redis(url, to_restore=True)
     named = arguments.data or os.environ.get("THOUGHTBOX_DATA_DIR")
@@ -66,4 +65,4 @@ def _store(arguments: argparse.Namespace) -> tuple[str, AbstractAsyncContextMana
 
 async def _load(opening: AbstractAsyncContextManager[Stores], rows: Iterable[Row]) -> None:
     async with opening as stores:
-        await stores.copies.load(rows)
+        await stores.backup_store.load(rows)

@@ -7,7 +7,7 @@ from thoughtbox_cli.hosts.json_parts import Hooks, JsonServer, ListItem
 from thoughtbox_cli.hosts.parts import SERVER, Launch, Part, Prompt
 from thoughtbox_cli.hosts.toml_parts import TomlServer, TomlSetting
 from thoughtbox_cli.hosts.waking import WATCH_S
-from thoughtbox_protocol.tools.definitions import MARKERS
+from thoughtbox_mcp.definitions import MARKERS
 
 HOOK_TIMEOUT_S = 20
 

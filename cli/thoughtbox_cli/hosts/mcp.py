@@ -36,11 +36,11 @@ def _serve(
 ) -> None:
     import asyncio
 
-    from thoughtbox_client.mcp.bridge import serve_stdio
-    from thoughtbox_client.mcp.line import SocketLine
+    from thoughtbox_mcp.bridge import serve_stdio
+    from thoughtbox_mcp.socket_backend import SocketBackend
 
     try:
-        line = SocketLine(surroundings, agent_id, name, workspace)
+        line = SocketBackend(surroundings, agent_id, name, workspace)
     except ValueError as error:
         raise Failure(f"THOUGHTBOX_URL: {error}") from None
     asyncio.run(serve_stdio(line, has_workspace=bool(workspace)))

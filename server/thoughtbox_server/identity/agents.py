@@ -1,6 +1,15 @@
-"""The register of agents, kept in the directory."""
+"""Tokens and keys. Only their hashes are stored or compared.
 
+Reaching the connections that showed a token before it was revoked, on whichever node they are.
+
+The register of agents, kept in the directory.
+"""
+
+import hashlib
+import hmac
 import uuid
+from typing import Protocol
+from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec.structs import replace
@@ -10,12 +19,59 @@ from thoughtbox_protocol.fields import Record
 from thoughtbox_protocol.operations.identity import ClientInfo, Register
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Profile
-from thoughtbox_server.actor import ADMIN_PREFIX, GUEST_PREFIX, SYSTEM_ID, VIEWER_PREFIX, Actor
-from thoughtbox_server.clock import now_ms, timestamp
-from thoughtbox_server.identity.revocations import Revocations
-from thoughtbox_server.identity.secrets import hash_secret
-from thoughtbox_server.log.ports import Cursors, Directory
-from thoughtbox_server.log.rows import ShelfRow
+from thoughtbox_server.clock import now_ms
+from thoughtbox_server.domain.actor import ADMIN_PREFIX, GUEST_PREFIX, SYSTEM_ID, VIEWER_PREFIX, Actor
+from thoughtbox_server.domain.timestamps import timestamp
+from thoughtbox_server.storage.ports import Cursors, Directory, DirectoryRow
+
+
+def hash_secret(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
+
+
+def is_secret(shown: str, expected: str | None) -> bool:
+    return expected is not None and hmac.compare_digest(hash_secret(shown), hash_secret(expected))
+
+
+_TOKEN_SERIAL = "token_serial"
+
+
+class Holder(Protocol):
+    def lose(self, agent_id: str) -> None: ...
+
+
+class Revocations:
+    """An agent's tokens are numbered. Whoever holds a lower number than the stored one holds a dead token."""
+
+    def __init__(self, cursors: Cursors) -> None:
+        self._cursors = cursors
+        self._holders: dict[str, WeakKeyDictionary[Holder, int]] = {}
+
+    def watch(self, holder: Holder, agent_id: str, serial: int) -> None:
+        if agent_id not in self._holders:
+            self._holders[agent_id] = WeakKeyDictionary()
+        self._holders[agent_id][holder] = serial
+
+    def unwatch(self, holder: Holder, agent_id: str) -> None:
+        if holders := self._holders.get(agent_id):
+            holders.pop(holder, None)
+
+    async def announce(self, agent_id: str, serial: int) -> None:
+        await self._cursors.advance(_TOKEN_SERIAL, {agent_id: serial})
+        self._enforce(agent_id, serial)
+
+    async def check(self) -> None:
+        """Hear of what other nodes have revoked."""
+        self._holders = {agent_id: holders for agent_id, holders in self._holders.items() if holders}
+        if self._holders:
+            for agent_id, serial in (await self._cursors.read(_TOKEN_SERIAL, list(self._holders))).items():
+                self._enforce(agent_id, serial)
+
+    def _enforce(self, agent_id: str, serial: int) -> None:
+        for holder, held in list(self._holders.get(agent_id, {}).items()):
+            if held < serial:
+                holder.lose(agent_id)
+
 
 _AGENTS = "agents"
 _TOKENS = "tokens"
@@ -139,10 +195,10 @@ class Agents:
         return msgspec.json.decode(standing, type=Agent)
 
 
-def token_lookup(row: ShelfRow) -> ShelfRow | None:
+def token_lookup(row: DirectoryRow) -> DirectoryRow | None:
     """If the row is an agent that has a token, the row by which that token finds it."""
-    agent = msgspec.json.decode(row.value, type=Agent) if row.shelf == _AGENTS else None
-    return ShelfRow(_TOKENS, agent.token_hash, row.key.encode()) if agent and agent.token_hash else None
+    agent = msgspec.json.decode(row.value, type=Agent) if row.namespace == _AGENTS else None
+    return DirectoryRow(_TOKENS, agent.token_hash, row.key.encode()) if agent and agent.token_hash else None
 
 
 def is_reserved(agent_id: str) -> bool:

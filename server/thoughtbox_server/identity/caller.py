@@ -8,10 +8,9 @@ from thoughtbox_protocol.errors import Forbidden, Unauthenticated
 from thoughtbox_protocol.operation import Operation, Write
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.tokens import new_token
-from thoughtbox_server.actor import ADMIN_PREFIX, GUEST_PREFIX, Actor
-from thoughtbox_server.identity.agents import Agent, Agents
-from thoughtbox_server.identity.secrets import hash_secret, is_secret
-from thoughtbox_server.presence import Presence
+from thoughtbox_server.domain.actor import ADMIN_PREFIX, GUEST_PREFIX, Actor
+from thoughtbox_server.identity.agents import Agent, Agents, hash_secret, is_secret
+from thoughtbox_server.identity.presence import Presence
 from thoughtbox_server.settings import Settings
 
 MAX_HELD_AGENTS = 1000

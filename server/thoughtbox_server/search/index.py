@@ -11,13 +11,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from thoughtbox_protocol import events
-from thoughtbox_server.log.damage import Damaged, event_of
-from thoughtbox_server.log.ports import Entry
-from thoughtbox_server.search.documents import BODY, COMMENT, FIRST_CLAIM, RESOLUTION, document
-from thoughtbox_server.search.words import findable_by
-from thoughtbox_server.state.claims import Said
-from thoughtbox_server.state.state import ProblemEvent
-from thoughtbox_server.state.thoughts import MAIN
+from thoughtbox_server.domain.state.claims import Said
+from thoughtbox_server.domain.state.state import ProblemEvent
+from thoughtbox_server.domain.state.thoughts import MAIN
+from thoughtbox_server.search.documents import BODY, COMMENT, FIRST_CLAIM, RESOLUTION, document, findable_by
+from thoughtbox_server.storage.damage import Damaged, event_of
+from thoughtbox_server.storage.ports import Entry
 
 CACHE_KIB = 1024
 ADMIN = "admin"

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from thoughtbox_protocol.errors import HistoryChanged, Unavailable
-from thoughtbox_server.live.replay import read_page
-from thoughtbox_server.log.ports import START, Logs, Position
-from thoughtbox_server.log.sqlite.lane import Lane
+from thoughtbox_server.domain.position import START, Position
+from thoughtbox_server.engine.replay import read_page
 from thoughtbox_server.search.index import Index
+from thoughtbox_server.storage.ports import Logs
+from thoughtbox_server.storage.worker_thread import WorkerThread
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ logger = logging.getLogger(__name__)
 class LiveIndex:
     """An index, as the event loop uses it."""
 
-    def __init__(self, log_id: str, logs: Logs, lane: Lane) -> None:
+    def __init__(self, log_id: str, logs: Logs, lane: WorkerThread) -> None:
         self.position = START
         self.is_closed = False
         self._log_id = log_id
@@ -102,10 +103,10 @@ class LiveIndex:
         await asyncio.gather(*self._updates.values(), return_exceptions=True)
 
 
-class Indexes:
+class SearchIndexes:
     def __init__(self, logs: Logs) -> None:
         self._logs = logs
-        self._lane = Lane("search")
+        self._lane = WorkerThread("search")
         self._by_last_use: dict[str, LiveIndex] = {}
 
     def __getitem__(self, log_id: str) -> LiveIndex:

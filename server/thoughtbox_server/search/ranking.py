@@ -8,9 +8,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from thoughtbox_server.search.documents import BODY
+from thoughtbox_server.search.documents import BODY, FRAMING
 from thoughtbox_server.search.index import MAX_LENGTH, Index, Place, place_of, token
-from thoughtbox_server.search.words import FRAMING
 
 MAX_TERMS = 32
 DEPTH = 128

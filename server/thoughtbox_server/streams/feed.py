@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 from thoughtbox_protocol.codecs import Codec
 from thoughtbox_protocol.limits import KIB
-from thoughtbox_server.log.ports import START, Entry, Position
-from thoughtbox_server.log.sizes import within_bytes
+from thoughtbox_server.domain.position import START, Position
+from thoughtbox_server.storage.ports import Entry, within_bytes
 
 # Well under the frame limit, so that a reply never waits long behind a backlog.
 FRAME_EVENT_BYTES = 256 * KIB
@@ -25,7 +25,7 @@ class Frame(NamedTuple):
 class Reader(Protocol):
     def wake(self) -> None: ...
 
-    def hear_presence(self, changes: Mapping[str, bool]) -> None: ...
+    def on_presence(self, changes: Mapping[str, bool]) -> None: ...
 
 
 def frame_of(log_id: str, entries: Sequence[Entry], codec: Codec, encode: Callable[[Entry], bytes]) -> Frame:
@@ -69,7 +69,7 @@ class Feed:
         changes = {each: is_on for each, is_on in online.items() if is_on != self.online.get(each, True)}
         changes, self.online = changes if self.online else dict(online), online
         for reader in self.readers if changes else ():
-            reader.hear_presence(changes)
+            reader.on_presence(changes)
 
     def frame_after(self, position: Position, codec: Codec) -> Frame | None:
         """The next frame for a reader behind the head, or None if it must come from the store."""

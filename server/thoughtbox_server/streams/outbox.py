@@ -7,9 +7,10 @@ from typing import Protocol
 from thoughtbox_protocol.codecs import Codec
 from thoughtbox_protocol.errors import ThoughtboxError, TooLarge, Unavailable
 from thoughtbox_protocol.limits import KIB
-from thoughtbox_server.log.ports import Logs, Position
+from thoughtbox_server.domain.position import Position
+from thoughtbox_server.storage.ports import Logs
 from thoughtbox_server.streams.feed import Feed
-from thoughtbox_server.streams.stream import Right, Stream
+from thoughtbox_server.streams.subscription import Grant, Subscription
 
 MAX_UNSENT_BYTES = 16 * 1024 * KIB
 MAX_STREAMS = 1000
@@ -38,8 +39,8 @@ class Outbox:
         self._codec = codec
         self._frames: list[bytes] = []
         self._unsent_bytes = 0
-        self._streams: dict[str, Stream] = {}
-        self._due: dict[Stream, None] = {}
+        self._streams: dict[str, Subscription] = {}
+        self._due: dict[Subscription, None] = {}
         self._delivering: asyncio.Task[None] | None = None
         self._has_room: asyncio.Event | None = None
         self._closed = False
@@ -71,11 +72,11 @@ class Outbox:
                 "Call unsubscribe for one, or pass subscribe: false.",
             )
 
-    def follow(self, feed: Feed, position: Position, right: Right) -> None:
+    def follow(self, feed: Feed, position: Position, right: Grant) -> None:
         if self._closed:
             return
         self.unfollow(feed.log_id)
-        stream = self._streams[feed.log_id] = Stream(
+        stream = self._streams[feed.log_id] = Subscription(
             feed, self._logs, self._codec, position, right, self._on_wake
         )
         feed.readers.add(stream)
@@ -132,16 +133,16 @@ class Outbox:
                 self._has_room.set()
             await self._sink.send(frames.pop())
 
-    def _on_wake(self, stream: Stream) -> None:
+    def _on_wake(self, stream: Subscription) -> None:
         # While the task has anything in hand, a direct write could overtake it.
         if self._delivering or not stream.write_from_memory(self._sink.write_now):
             self._mark_due(stream)
 
-    def _mark_due(self, stream: Stream) -> None:
+    def _mark_due(self, stream: Subscription) -> None:
         self._due[stream] = None
         self._stir()
 
-    def _is_open(self, stream: Stream) -> bool:
+    def _is_open(self, stream: Subscription) -> bool:
         return self._streams.get(stream.feed.log_id) is stream
 
     async def _serve_next_stream(self) -> None:
@@ -160,10 +161,10 @@ class Outbox:
                 self._mark_due(stream)
                 await self._sink.send(frame)
 
-    def _end_stream(self, stream: Stream, reason: ThoughtboxError) -> None:
+    def _end_stream(self, stream: Subscription, reason: ThoughtboxError) -> None:
         self.unfollow(stream.feed.log_id)
         self.put(self._codec.encode({"workspaceId": stream.feed.log_id, "error": reason.to_wire()}))
 
-    def _retry(self, stream: Stream) -> None:
+    def _retry(self, stream: Subscription) -> None:
         if self._is_open(stream):
             stream.wake()

@@ -7,20 +7,20 @@ from typing import Any
 
 import msgspec
 
-from thoughtbox_server.clock import now_ms, timestamp
+from thoughtbox_server.clock import now_ms
+from thoughtbox_server.domain.timestamps import timestamp
 from thoughtbox_server.identity.agents import token_lookup
-from thoughtbox_server.log.ports import Copies
-from thoughtbox_server.log.rows import Row, ShelfRow
-from thoughtbox_server.lookups import unconfirmed
+from thoughtbox_server.storage.indexes import unconfirmed
+from thoughtbox_server.storage.ports import BackupStore, DirectoryRow, Row
 from thoughtbox_server.transfer.framing import BACKUP, BadFile, Fields, Reader, Writer
 
 _BINARY = ("body", "fingerprint", "result", "value")
 
 
-async def write_backup(copies: Copies) -> AsyncGenerator[str, None]:
+async def write_backup(backup_store: BackupStore) -> AsyncGenerator[str, None]:
     writer = Writer(BACKUP)
     yield writer.header(createdAt=timestamp(now_ms()))
-    async with aclosing(copies.dump()) as rows:
+    async with aclosing(backup_store.dump()) as rows:
         async for row in rows:
             yield writer.line(_fields_of(row))
     yield writer.trailer()
@@ -42,8 +42,8 @@ def read_backup(lines: Iterable[str]) -> Iterator[Row]:
 
 def _reconciled(row: Row) -> Iterator[Row]:
     """The directory may have been read over some time, and later than the logs."""
-    yield unconfirmed(row) if isinstance(row, ShelfRow) else row
-    if isinstance(row, ShelfRow) and (lookup := token_lookup(row)):
+    yield unconfirmed(row) if isinstance(row, DirectoryRow) else row
+    if isinstance(row, DirectoryRow) and (lookup := token_lookup(row)):
         yield lookup
 
 

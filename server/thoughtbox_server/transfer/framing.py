@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from thoughtbox_protocol.plain import quote
-from thoughtbox_server.log.ports import FORMAT_VERSION
+from thoughtbox_server.storage.ports import FORMAT_VERSION
 
 Fields = dict[str, Any]
 

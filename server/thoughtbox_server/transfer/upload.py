@@ -1,23 +1,106 @@
-"""An export on its way in. It is checked as it comes, and waits in a nameless file until it is whole."""
+"""Files that cross a connection in numbered parts. One that fails, or is left waiting, is thrown away.
+
+An export on its way in. It is checked as it comes, and waits in a nameless file until it is whole.
+"""
 
 import asyncio
 import tempfile
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 
 from thoughtbox_protocol import events
-from thoughtbox_protocol.errors import PreconditionFailed, TooLarge
+from thoughtbox_protocol.errors import HistoryChanged, PreconditionFailed, TooLarge, Unavailable
 from thoughtbox_protocol.limits import MAX_FRAME_BYTES, MAX_LIST_ITEMS
 from thoughtbox_protocol.operations.data import Imported
 from thoughtbox_protocol.plain import quote
+from thoughtbox_server.domain.position import START
 from thoughtbox_server.identity.agents import Agent, is_reserved
-from thoughtbox_server.log.ports import START, Entry, StaleHead
-from thoughtbox_server.lookups import Lookup, lookups_for
+from thoughtbox_server.identity.caller import Caller
 from thoughtbox_server.node import Node
+from thoughtbox_server.storage.indexes import IndexEntry, index_entries_for
+from thoughtbox_server.storage.ports import Entry, StaleHead
 from thoughtbox_server.transfer.export_file import ExportReader
 from thoughtbox_server.transfer.framing import BadFile
+
+MAX_TRANSFERS = 16
+IDLE_S = 120.0
+
+_START_AGAIN = "Run it again, from the start."
+
+
+class Transfer(Protocol):
+    is_done: bool
+
+    async def close(self) -> None: ...
+
+
+T = TypeVar("T", bound=Transfer)
+
+
+@dataclass
+class _Waiting(Generic[T]):
+    transfer: T
+    next_part: int
+    expiry: asyncio.Task[None]
+
+
+class Transfers(Generic[T]):
+    def __init__(self, noun: str) -> None:
+        self._noun = noun
+        self._waiting: dict[Caller, _Waiting[T]] = {}
+        self._busy_count = 0
+
+    @asynccontextmanager
+    async def part(self, caller: Caller, number: int, begin: Callable[[], T]) -> AsyncIterator[T]:
+        transfer = await self._resume(caller, number) or self._begin(number, begin)
+        goes_on = False
+        self._busy_count += 1
+        try:
+            yield transfer
+            goes_on = not transfer.is_done
+        except (Unavailable, HistoryChanged, OSError) as error:
+            # Not `unavailable`, which would tell the client to repeat this part alone.
+            cause = error.strerror if isinstance(error, OSError) else error.message
+            raise PreconditionFailed(f"The {self._noun} broke off: {cause}", _START_AGAIN) from None
+        finally:
+            self._busy_count -= 1
+            if goes_on:
+                self._waiting[caller] = _Waiting(
+                    transfer, number + 1, asyncio.create_task(self._expire(caller))
+                )
+            else:
+                await transfer.close()
+
+    async def _resume(self, caller: Caller, number: int) -> T | None:
+        if waiting := self._waiting.pop(caller, None):
+            waiting.expiry.cancel()
+            if waiting.next_part == number:
+                return waiting.transfer
+            await waiting.transfer.close()
+        return None
+
+    def _begin(self, number: int, begin: Callable[[], T]) -> T:
+        if number:
+            raise PreconditionFailed(
+                f"The {self._noun} broke off: its connection was lost, it waited more than {IDLE_S:g} s, "
+                f"or part {number} is not the next.",
+                _START_AGAIN,
+            )
+        if len(self._waiting) + self._busy_count >= MAX_TRANSFERS:
+            raise TooLarge(
+                f"A node has at most {MAX_TRANSFERS} {self._noun}s under way.",
+                f"Let one finish. One that was abandoned ends after {IDLE_S:g} s.",
+            )
+        return begin()
+
+    async def _expire(self, caller: Caller) -> None:
+        await asyncio.sleep(IDLE_S)
+        await self._waiting.pop(caller).transfer.close()
+
 
 # Escapes can make a line six times as long as its event.
 MAX_LINE_CHARS = 8 * MAX_FRAME_BYTES
@@ -31,7 +114,7 @@ class Upload:
         self._reader = ExportReader()
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - it outlasts this call
         self._unended_line = ""
-        self._lookups: dict[Lookup, None] = {}
+        self._indexes: dict[IndexEntry, None] = {}
         self._agents: dict[str, Agent] = {}
 
     async def close(self) -> None:
@@ -59,7 +142,7 @@ class Upload:
         assert state.workspace is not None
         await self._require_free_id()
         reserved = await self._reserve_ids(trust_ids)
-        await self._node.lookups.record_unless_taken(self._lookups)
+        await self._node.indexes.record_unless_taken(self._indexes)
         try:
             await self._node.stores.logs.install(state.log_id, self._entries())
         except StaleHead:
@@ -79,7 +162,7 @@ class Upload:
             if found := self._reader.feed(line):
                 event, entry = found
                 self._spool.write(entry.body + b"\n")
-                self._lookups.update(dict.fromkeys(lookups_for(self._reader.state.log_id, event)))
+                self._indexes.update(dict.fromkeys(index_entries_for(self._reader.state.log_id, event)))
                 self._note_agents(event)
         if len(self._unended_line) > MAX_LINE_CHARS:
             line_number = self._reader.lines.line_number + 1
@@ -114,7 +197,7 @@ class Upload:
     async def _reserve_ids(self, trust_ids: bool) -> list[str]:
         """Returns the ids that wait for a token."""
         agents, origin, members = self._node.agents, self._reader.origin, self._reader.state.members
-        is_from_here = origin == await self._node.lookups.store_id()
+        is_from_here = origin == await self._node.indexes.store_id()
 
         def is_the_member(agent: Agent) -> bool:
             # A store that was restored keeps its id, and forgets the agents that came after its backup.

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.hosts import Machine
 from thoughtbox_client import Client
-from thoughtbox_client.mcp.joining import join_by_name
+from thoughtbox_mcp.joining import join_by_name
 from thoughtbox_protocol import Forbidden, NotFound
 
 

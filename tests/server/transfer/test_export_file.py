@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.full_workspace import values_in
-from thoughtbox_server.log.ports import FORMAT_VERSION
+from thoughtbox_server.storage.ports import FORMAT_VERSION
 from thoughtbox_server.transfer.export_file import ExportReader
 from thoughtbox_server.transfer.framing import EXPORT, BadFile, Unreadable, Writer
 

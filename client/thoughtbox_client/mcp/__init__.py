@@ -1,1 +1,0 @@
-"""MCP on standard input and output, carried to a server over one WebSocket."""

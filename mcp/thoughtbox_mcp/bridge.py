@@ -1,0 +1,73 @@
+"""Serving one host until it closes our input."""
+
+import asyncio
+import contextlib
+import logging
+
+from mcp import types
+from mcp.server.stdio import stdio_server
+
+from thoughtbox_mcp.server import Context, as_mcp_error, mcp_server
+from thoughtbox_mcp.socket_backend import SocketBackend
+from thoughtbox_mcp.updates import check_count, watching
+from thoughtbox_protocol.errors import ThoughtboxError
+
+logger = logging.getLogger("thoughtbox_client")
+
+
+async def serve_stdio(line: SocketBackend, *, has_workspace: bool) -> None:
+    def line_of(context: Context) -> SocketBackend:
+        # Codex says this in each call, and the same in each hook's event.
+        if isinstance(session_id := (context.meta or {}).get("sessionId"), str):
+            line.surroundings.note_session(session_id)
+        return line
+
+    server = mcp_server(line_of, has_workspace=has_workspace)
+    subscriptions = _Subscriptions(line)
+    server.add_request_handler("resources/subscribe", types.SubscribeRequestParams, subscriptions.add)
+    server.add_request_handler("resources/unsubscribe", types.UnsubscribeRequestParams, subscriptions.remove)
+    # In the background: a host drops a server that is slow to list its tools.
+    arrival = asyncio.create_task(_arrive(line))
+    try:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+    finally:
+        arrival.cancel()
+        await subscriptions.close()
+        await line.close()
+
+
+async def _arrive(line: SocketBackend) -> None:
+    try:
+        await line.arrive()
+    except ThoughtboxError as error:
+        logger.warning("%s", error)
+
+
+class _Subscriptions:
+    """For the protocol revisions from before `subscriptions/listen`."""
+
+    def __init__(self, line: SocketBackend) -> None:
+        self._line = line
+        self._watches: dict[str, contextlib.AsyncExitStack] = {}
+
+    async def add(self, context: Context, params: types.SubscribeRequestParams) -> types.EmptyResult:
+        watch = contextlib.AsyncExitStack()
+        with as_mcp_error():
+            check_count({*self._watches, params.uri})
+            await watch.enter_async_context(
+                watching(self._line, params.uri, context.session.send_resource_updated)
+            )
+        earlier, self._watches[params.uri] = self._watches.get(params.uri), watch
+        if earlier:
+            await earlier.aclose()
+        return types.EmptyResult()
+
+    async def remove(self, context: Context, params: types.UnsubscribeRequestParams) -> types.EmptyResult:
+        if watch := self._watches.pop(params.uri, None):
+            await watch.aclose()
+        return types.EmptyResult()
+
+    async def close(self) -> None:
+        while self._watches:
+            await self._watches.popitem()[1].aclose()

@@ -1,0 +1,52 @@
+"""Trying a claim on the model as well as the rules."""
+
+import itertools
+
+from thoughtbox_protocol.operations.claims import CheckClaim, Rehearsal
+from thoughtbox_reasoning.ledger.rehearsal import Trial
+from thoughtbox_server.api.context import Context
+from thoughtbox_server.api.long_poll import LongPoll
+from thoughtbox_server.domain import claims
+from thoughtbox_server.domain.claim_views import conflict_view
+from thoughtbox_server.domain.paging import LIST_BYTES, leading_that_fit
+from thoughtbox_server.domain.rules import Call
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.judging.advisor import Advisor
+
+
+async def check_claim(context: Context, args: CheckClaim) -> Rehearsal | LongPoll:
+    rehearsal = await context.read(args)
+    if not args.semantic:
+        return rehearsal
+    if advisor := context.node.advisor:
+        trial = await context.look(args, _trial)
+        return LongPoll(lambda: _with_the_model(context, args, advisor, trial))
+    context.warnings.append(
+        "Only the rules checked this: the server was not started with --semantic or --judge."
+    )
+    rehearsal.unchecked = True
+    return rehearsal
+
+
+def _trial(state: State, call: Call, args: CheckClaim) -> Trial:
+    return state.claims.ledger.trial(args.claim, args.scope)
+
+
+async def _with_the_model(context: Context, args: CheckClaim, advisor: Advisor, trial: Trial) -> Rehearsal:
+    opinion = await advisor.opinion_on(context.log_id, trial)
+    suspicions, is_whole = opinion.suspicions, opinion.is_whole
+
+    def answer(state: State, call: Call, args: CheckClaim) -> Rehearsal:
+        # The rules are asked again, so that the whole answer is of one moment.
+        rehearsal = claims.check_claim(state, call, args)
+        advised = state.claims.ledger.trial(args.claim, args.scope).conflicts(suspicions, opinion.model)
+        conflicts = itertools.chain(rehearsal.conflicts, map(conflict_view, advised))
+        if not is_whole:
+            call.warnings.append(
+                "The model is busy or restarting, and did not check all of this. Try again soon."
+            )
+        rehearsal.conflicts = leading_that_fit(conflicts, LIST_BYTES)
+        rehearsal.unchecked |= not is_whole
+        return rehearsal
+
+    return await context.look(args, answer)

@@ -1,0 +1,109 @@
+"""Which workspaces a caller is in. Each look-up is checked against its log once, so that not all need loading.
+
+Which log a call is about.
+"""
+
+import uuid
+from typing import Any
+
+from thoughtbox_protocol.errors import InvalidArgs, PreconditionFailed
+from thoughtbox_protocol.operation import Operation
+from thoughtbox_protocol.operations.thoughts import AddThought
+from thoughtbox_protocol.operations.workspaces import CreateWorkspace
+from thoughtbox_server.api.access import Expect, Target
+from thoughtbox_server.api.idempotency import key_of
+from thoughtbox_server.domain.actor import Actor
+from thoughtbox_server.domain.rules import Topic
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.node import Node
+from thoughtbox_server.storage.indexes import Active, Indexes
+
+
+async def workspaces_of(node: Node, actor: Actor) -> list[str]:
+    if actor.views:
+        return [actor.views]
+    listed = await node.indexes.memberships(actor.principal)
+    return [
+        each
+        for each, is_confirmed in listed.items()
+        if is_confirmed or await _confirm(node, actor.principal, each)
+    ]
+
+
+async def _confirm(node: Node, principal: str, log_id: str) -> bool:
+    async def is_member() -> bool:
+        return await node.writers[log_id].inspect(lambda state: principal in state.members)
+
+    if not await is_member():
+        return False
+    await node.indexes.confirm_membership(principal, log_id)
+    # A removal may have marked the look-up as in doubt just before that write.
+    if await is_member():
+        return True
+    await node.indexes.unconfirm_membership(principal, log_id)
+    return False
+
+
+async def find_target(args: Operation[Any], actor: Actor, node: Node) -> Target | None:
+    if named := named_target(args):
+        return named
+    if isinstance(args, CreateWorkspace):
+        return await _pinned(Target(str(uuid.uuid4()), Expect.SESSION_OR_NOTHING), args, actor, node.indexes)
+    if isinstance(args, AddThought):
+        return await _pinned(await _thought_target(args, actor, node), args, actor, node.indexes)
+    return await _active_session(args, actor, node.indexes) if hasattr(args, "session_id") else None
+
+
+async def _thought_target(args: AddThought, actor: Actor, node: Node) -> Target:
+    indexes, principal, branch_id = node.indexes, actor.principal, args.branch_id or ""
+    active = await indexes.active_session(principal)
+    claimed_in = await indexes.workspace_of_branch(principal, branch_id) if branch_id else None
+    if (
+        claimed_in
+        and claimed_in != (active and active.log_id)
+        and await node.writers[claimed_in].inspect(lambda state: _still_means(state, branch_id, principal))
+    ):
+        return Target(claimed_in, Expect.WORKSPACE)
+    if active is None:
+        topic = Topic(is_astray=bool(await workspaces_of(node, actor)))
+        active = await indexes.activate_unless_active(principal, Active(str(uuid.uuid4()), topic))
+    return Target(active.log_id, Expect.SESSION_OR_NOTHING, active.topic)
+
+
+def _still_means(state: State, branch_id: str, principal: str) -> bool:
+    """A name that holds its problem's id means that branch for good. Any other is free once the work is over."""
+    chain = state.thoughts.chains.get(branch_id)
+    if chain is None or chain.problem_id is None:
+        return False
+    problem = state.problems[chain.problem_id]
+    is_current = problem.assigned_to == principal or state.problems.was_taken_from(problem, principal)
+    return problem.id in branch_id or (is_current and problem.status == "in-progress")
+
+
+async def _pinned(chosen: Target, args: Operation[Any], actor: Actor, indexes: Indexes) -> Target:
+    """A retry must find the first attempt's receipt, wherever the same call would go by now."""
+    key = key_of(args, actor)
+    log_id = await indexes.put_if_absent_expiring(key, chosen.log_id) if key else chosen.log_id
+    return chosen if log_id == chosen.log_id else Target(log_id, Expect.SESSION_OR_NOTHING)
+
+
+def named_target(args: Operation[Any]) -> Target | None:
+    workspace_id, session_id = getattr(args, "workspace_id", None), getattr(args, "session_id", None)
+    if workspace_id and session_id and workspace_id != session_id:
+        raise InvalidArgs(
+            "sessionId is not the main session of workspaceId.",
+            "Pass only one of the two.",
+            argument="sessionId",
+        )
+    if workspace_id:
+        return Target(workspace_id, Expect.WORKSPACE)
+    return Target(session_id, Expect.SESSION) if session_id else None
+
+
+async def _active_session(args: Operation[Any], actor: Actor, indexes: Indexes) -> Target:
+    if active := await indexes.active_session(actor.principal):
+        return Target(active.log_id, Expect.SESSION_OR_NOTHING)
+    raise PreconditionFailed(
+        f"You have no active session for {args.declaration.name} to read.",
+        "Pass workspaceId or sessionId, or call thought or join_workspace first.",
+    )

@@ -1,0 +1,151 @@
+"""What an agent that has lost its context needs, in a reply that it can afford to read."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar, get_origin
+
+from msgspec.structs import fields
+
+from thoughtbox_protocol import events
+from thoughtbox_protocol.claims import Conflict, InvolvedClaim
+from thoughtbox_protocol.codecs import size_of
+from thoughtbox_protocol.operations.team import Briefing, CatchUp, Item
+from thoughtbox_protocol.records import Problem, Proposal
+from thoughtbox_server.domain import claims
+from thoughtbox_server.domain.actor import Actor
+from thoughtbox_server.domain.consensus import is_contested
+from thoughtbox_server.domain.leases import ready
+from thoughtbox_server.domain.notices import NAME_BYTES, excerpt
+from thoughtbox_server.domain.rules import Call, Fetch
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.thoughts import thought_ref
+
+T = TypeVar("T")
+
+# 8 KB, less room for the frame around it and for clients that indent it.
+MAX_BRIEFING_BYTES = 7000
+ITEMS_PER_LIST = 5
+ITEM_BYTES = 200
+THOUGHT_BYTES = 400
+
+_LISTS = [field for field in fields(Briefing) if field.required and get_origin(field.type) is list]
+
+
+def bare_briefing(actor: Actor) -> Briefing:
+    """For an agent that is in no workspace."""
+    lists: dict[str, Any] = {each.name: [] for each in _LISTS}
+    return Briefing(agent_id=actor.author, name=excerpt(actor.label, ITEM_BYTES), **lists)
+
+
+def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
+    assert state.workspace is not None
+    me, briefing = call.actor.principal, bare_briefing(call.actor)
+    briefing.workspace_id, briefing.workspace_name = state.log_id, excerpt(state.workspace.name, ITEM_BYTES)
+    if me in state.members:
+        briefing.handle, briefing.role = state.members[me].handle, state.members[me].role
+    briefing.problems = [_problem(each) for each in _first(state.problems.in_progress(me))]
+    briefing.ready = [_problem(each) for _, each in _first(ready(state, call))]
+    briefing.conflicts = [
+        _conflict(state, each, me) for each in claims.open_conflicts_of(state, me, ITEMS_PER_LIST)
+    ]
+    briefing.undermined = [_claim(each) for each in claims.undermined_claims_of(state, me, ITEMS_PER_LIST)]
+    briefing.claims = [_claim(each) for each in claims.newest_live_claims(state, 2 * ITEMS_PER_LIST)]
+    briefing.reviews_waiting = [_proposal(each) for each in _first(_awaiting_review(state, me))]
+    briefing.proposals = [_proposal(each) for each in _first(_proposals_to_see_through(state, call))]
+    briefing.agreed = [
+        _item(
+            each.id,
+            f"{each.name}: {each.description}",
+            status="contested" if is_contested(state, each) else None,
+        )
+        for each in state.markers.newest(ITEMS_PER_LIST)
+    ]
+
+    def build(found: Sequence[events.Event]) -> Briefing:
+        briefing.last_thoughts = [_thought(each) for each in found if isinstance(each, events.ThoughtAdded)]
+        briefing.messages = [
+            _item(each.data.id, each.data.content, by=each.data.agent_name)
+            for each in found
+            if isinstance(each, events.MessagePosted)
+        ]
+        return briefing
+
+    seqs = [*(step.seq for step in state.thoughts.latest_of(me)), *state.channels.latest_from_people]
+    return Fetch(sorted(seqs, reverse=True), build)
+
+
+def shorten(briefing: Briefing) -> Briefing:
+    """Take from the largest list until it fits. Each list has its most needed item first."""
+    while size_of(briefing) > MAX_BRIEFING_BYTES:
+        lists = {each.encode_name: getattr(briefing, each.name) for each in _LISTS}
+        name = max(lists, key=lambda each: (len(lists[each]) > 1, size_of(lists[each])))
+        lists[name].pop()
+        briefing.shortened = tuple(dict.fromkeys((*briefing.shortened, name)))
+    return briefing
+
+
+def _first(items: Iterable[T]) -> Iterable[T]:
+    return itertools.islice(items, ITEMS_PER_LIST)
+
+
+def _awaiting_review(state: State, me: str) -> Iterable[Proposal]:
+    proposals = state.proposals
+    return (
+        each
+        for each in proposals.pending()
+        if proposals.authors[each.id] != me and me not in proposals.standings[each.id]
+    )
+
+
+def _proposals_to_see_through(state: State, call: Call) -> Iterable[Proposal]:
+    """The agent's own, and for the coordinator those that have an approval."""
+    for each in state.proposals.pending():
+        verdicts = [given.verdict for given in state.proposals.standings[each.id].values()]
+        if state.proposals.authors[each.id] == call.actor.principal or (
+            "approve" in verdicts and call.coordinates(state)
+        ):
+            yield each
+
+
+def _item(
+    item_id: str, text: str, *, by: str | None = None, status: str | None = None, branch_id: str | None = None
+) -> Item:
+    return Item(
+        id=item_id,
+        text=excerpt(text, ITEM_BYTES),
+        by=by and excerpt(by, NAME_BYTES),
+        status=status,
+        branch_id=branch_id,
+    )
+
+
+def _problem(problem: Problem) -> Item:
+    text = f"{problem.title}: {problem.description}" if problem.description else problem.title
+    return _item(problem.id, text, status=problem.status, branch_id=problem.branch_id)
+
+
+def _proposal(proposal: Proposal) -> Item:
+    status = proposal.reviews[-1].verdict if proposal.reviews else proposal.status
+    return _item(proposal.id, proposal.title, status=status, branch_id=proposal.source_branch)
+
+
+def _conflict(state: State, conflict: Conflict, me: str) -> Item:
+    own, other = state.claims.ledger.opposed_claims(conflict.conflict_id, me)
+    return Item(
+        id=conflict.conflict_id,
+        text=excerpt(conflict.explanation, THOUGHT_BYTES),
+        status=conflict.certainty,
+        type=conflict.type,
+        yours=own.claim_id if own else None,
+        theirs=other.claim_id,
+    )
+
+
+def _claim(claim: InvolvedClaim) -> Item:
+    return _item(claim.claim_id, claim.text, by=claim.agent_name or claim.agent_id)
+
+
+def _thought(event: events.ThoughtAdded) -> Item:
+    thought = event.data
+    ref = thought_ref(thought.session_id, thought.branch_id, thought.thought_number)
+    return Item(id=ref, text=excerpt(thought.thought, THOUGHT_BYTES))

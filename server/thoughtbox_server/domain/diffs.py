@@ -1,0 +1,104 @@
+"""Comparing two branches, with the conflicts that were recorded between them."""
+
+import itertools
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
+
+from thoughtbox_protocol.events import Event
+from thoughtbox_protocol.operations.thoughts import Diff, DiffBranches
+from thoughtbox_reasoning import BranchDiff, Conflict, render_split_diff
+from thoughtbox_reasoning.thoughts import as_thought
+from thoughtbox_server.domain.cache import until_next_event
+from thoughtbox_server.domain.claim_views import conflict_view
+from thoughtbox_server.domain.paging import LIST_BYTES, Window, leading_that_fit
+from thoughtbox_server.domain.rules import Call, Fetch
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.thoughts import Chain, Step, thought_ref
+from thoughtbox_server.domain.thoughts import abridged, find_chain
+
+MAX_SHARED_SHOWN = 20
+
+Lineage = list[tuple[Chain, int]]
+
+
+class _Comparison(NamedTuple):
+    """`seqs` runs through the last shared thoughts, then both sides' own in the order written."""
+
+    fork_point: int
+    shared_count: int
+    seqs: Sequence[int]
+    last_shared_seq: int
+    seqs_of_a: Container[int]
+    conflicts: list[Conflict]
+    conflict_count: int
+
+
+def diff_branches(state: State, call: Call, args: DiffBranches) -> Fetch[Diff]:
+    names = find_chain(state, args.branch_a).name, find_chain(state, args.branch_b).name
+    compared, window = _compare(state, *names), Window.of(args)
+    if len(compared.conflicts) < compared.conflict_count:
+        call.warnings.append(
+            f"The branches have {compared.conflict_count} conflicts; the first {len(compared.conflicts)} are shown."
+        )
+    conflicts = list(map(conflict_view, compared.conflicts))
+
+    def build(found: Sequence[Event]) -> Diff:
+        common = [event.data for event in found if event.seq <= compared.last_shared_seq]
+        ours = [event.data for event in found[len(common) :] if event.seq in compared.seqs_of_a]
+        theirs = [event.data for event in found[len(common) :] if event.seq not in compared.seqs_of_a]
+        drawn = ([as_thought(abridged(thought)) for thought in side] for side in (common, ours, theirs))
+        diff = BranchDiff(
+            compared.fork_point, next(drawn), next(drawn), next(drawn), compared.conflicts, *names
+        )
+        return Diff(
+            fork_point=compared.fork_point,
+            shared=common,
+            shared_count=compared.shared_count,
+            only_a=ours,
+            only_b=theirs,
+            conflicts=conflicts,
+            rendered=render_split_diff(diff, args.width),
+            next_cursor=window.next_cursor(len(found), len(compared.seqs)),
+        )
+
+    return Fetch(window.cut(compared.seqs), build)
+
+
+@until_next_event
+def _compare(state: State, name_a: str, name_b: str) -> _Comparison:
+    lineage_a, lineage_b = (state.thoughts.lineage(state.thoughts.chains[name]) for name in (name_a, name_b))
+    shared_count = _shared_length(lineage_a, lineage_b)
+    first_shown = max(shared_count - MAX_SHARED_SHOWN, 0)
+    shared = list(itertools.islice(_steps(lineage_a, first_shown), shared_count - first_shown))
+    only_a, only_b = list(_steps(lineage_a, shared_count)), list(_steps(lineage_b, shared_count))
+    refs = (
+        [thought_ref(state.log_id, step.chain, step.number) for step in side] for side in (only_a, only_b)
+    )
+    recorded = state.claims.ledger.conflicts_between(*refs)
+    shown = len(leading_that_fit(map(conflict_view, recorded), LIST_BYTES // 2))
+    return _Comparison(
+        fork_point=shared[-1].number if shared else 0,
+        shared_count=shared_count,
+        seqs=sorted(step.seq for step in itertools.chain(shared, only_a, only_b)),
+        last_shared_seq=shared[-1].seq if shared else 0,
+        seqs_of_a={step.seq for step in only_a},
+        conflicts=recorded[:shown],
+        conflict_count=len(recorded),
+    )
+
+
+def _shared_length(a: Lineage, b: Lineage) -> int:
+    length = 0
+    for (chain_a, count_a), (chain_b, count_b) in zip(a, b, strict=False):
+        if chain_a is not chain_b:
+            break
+        length += min(count_a, count_b)
+        if count_a != count_b:
+            break
+    return length
+
+
+def _steps(lineage: Lineage, skipped: int) -> Iterator[Step]:
+    for chain, count in lineage:
+        yield from (chain.steps[place] for place in range(skipped, count))
+        skipped = max(skipped - count, 0)

@@ -1,0 +1,64 @@
+"""Who holds a problem or the coordinator's role, and for how long. Any ordinary call renews a lease."""
+
+import heapq
+import math
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from thoughtbox_protocol.errors import Forbidden
+from thoughtbox_protocol.records import Problem
+from thoughtbox_server.domain.rules import Call
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.problems import READY
+from thoughtbox_server.domain.timestamps import timestamp
+
+
+def owners(state: State, args: object) -> Iterator[str]:
+    return (problem.assigned_to for problem in state.problems.in_progress() if problem.assigned_to)
+
+
+def has_lapsed(call: Call, problem: Problem) -> bool:
+    return problem.status == "in-progress" and call.has_lapsed(problem.assigned_to, _held_since(problem))
+
+
+def ready(state: State, call: Call, start: int = 0) -> Iterator[tuple[int, Problem]]:
+    """Needs the attendance of `owners`."""
+    # Times compare as text, which spares parsing those of the problems that were claimed within a lease.
+    a_lease_ago = timestamp(math.ceil(max(call.now_ms - call.lease_s * 1000, 0)))
+    abandoned = (
+        (place, replace(problem, lease_expired=True))
+        for place, problem in state.problems.matching("in-progress", None, start)
+        if _held_since(problem) < a_lease_ago
+        and has_lapsed(call, problem)
+        and not state.problems.is_blocked(problem)
+    )
+    return heapq.merge(state.problems.catalog.numbered(READY, start), abandoned, key=lambda each: each[0])
+
+
+def freed(problem: Problem) -> Problem:
+    """Its branch stays on record, so that the next owner can read what was tried."""
+    return replace(problem, status="open", assigned_to=None, claimed_at=None, paths=None, resolution=None)
+
+
+def require_not_displaced(state: State, call: Call, problem: Problem) -> None:
+    if state.problems.was_taken_from(problem, call.actor.principal):
+        raise Forbidden(
+            f"Your lease on that problem ran out, and {state.members.label(problem.assigned_to)} owns it now.",
+            "Hand over what you found with post_message {workspaceId, problemId, content}.",
+        )
+
+
+def require_owner_or_coordinator(state: State, call: Call, problem: Problem, deed: str) -> None:
+    if problem.assigned_to == call.actor.principal or call.coordinates(state):
+        return
+    require_not_displaced(state, call, problem)
+    owner = problem.assigned_to
+    raise Forbidden(
+        f"Only a problem's owner or the coordinator may {deed}.",
+        f"Ask {state.members.label(owner)}, with post_message." if owner else "Call claim_problem first.",
+    )
+
+
+def _held_since(problem: Problem) -> str:
+    return problem.claimed_at or problem.updated_at

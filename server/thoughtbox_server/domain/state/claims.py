@@ -1,0 +1,86 @@
+"""The conflict engine's ledger, fed from events."""
+
+from thoughtbox_protocol import events
+from thoughtbox_protocol.claims import Claim
+from thoughtbox_protocol.records import ChannelMessage, Thought
+from thoughtbox_reasoning import ledger
+from thoughtbox_server.domain.state.thoughts import MAIN, thought_ref
+
+ClaimEvent = (
+    events.ConflictDetected | events.ConflictResolved | events.ClaimStatusChanged | events.PremiseUndermined
+)
+Said = events.ThoughtAdded | events.MessagePosted
+
+
+def source_of(
+    said: Thought | ChannelMessage, handle: str | None, on_behalf_of: str | None, seq: int
+) -> ledger.Source:
+    if isinstance(said, Thought):
+        chain, step, author = said.branch_id or MAIN, said.thought_number, said.agent_id
+        ref = thought_ref(said.session_id, chain, step)
+    else:
+        # Whoever sent a system message answers for its claims.
+        ref, chain, step, author = (
+            said.id,
+            f"channel {said.problem_id or ''}",
+            None,
+            said.sent_by or said.agent_id,
+        )
+    return ledger.Source(ref, author, said.agent_name, handle, chain, step, said.scope, on_behalf_of, seq)
+
+
+class Claims:
+    def __init__(self) -> None:
+        self.ledger = ledger.Ledger()
+
+    def add(self, event: Said, handle: str | None) -> None:
+        if event.data.claims:
+            source = source_of(event.data, handle, event.on_behalf_of, event.seq)
+            self.ledger.add(_recorded(claim, source) for claim in event.data.claims)
+
+    def apply(self, event: ClaimEvent) -> None:
+        self.ledger.apply(_change_in(event))
+
+
+def _recorded(claim: Claim, source: ledger.Source) -> ledger.Claim:
+    return ledger.Claim(
+        claim_id=claim.claim_id,
+        kind=claim.kind,
+        text=claim.text,
+        source=source,
+        reason=claim.reason,
+        references=claim.references,
+        causal=claim.causal,
+        label=claim.label,
+        target=claim.target,
+        restates=claim.restates,
+        restates_cause=claim.restates_cause,
+        rests_on=claim.rests_on,
+    )
+
+
+def _change_in(event: ClaimEvent) -> ledger.Change:
+    match event:
+        case events.ConflictDetected(data=new):
+            return ledger.ConflictOpened(
+                new.conflict_id,
+                new.type,
+                new.certainty,
+                new.opened_by,
+                new.explanation,
+                new.on_cause,
+                new.score,
+                new.model,
+                new.reason,
+                new.flagged_by,
+            )
+        case events.ConflictResolved(data=closed):
+            return ledger.ConflictClosed(closed.conflict_id, closed.resolution or "", closed.status)
+        case events.ClaimStatusChanged(data=moved):
+            joins = moved.joins
+            joining = ledger.Joining(joins.conflict_id, joins.side, joins.on_cause) if joins else None
+            return ledger.ClaimStatusChanged(
+                moved.claim_id, moved.status, moved.reason, moved.unchecked, joining
+            )
+        case events.PremiseUndermined(data=fall):
+            return ledger.PremiseUndermined(fall.claim_id, fall.affected)

@@ -1,0 +1,101 @@
+"""Which events concern which agent. Whether it has read them is kept in the cursors, not here."""
+
+import bisect
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from thoughtbox_protocol.events import Event
+
+Reason = Literal[
+    "contradicted",
+    "dismissed",
+    "undermined",
+    "retracted",
+    "mention",
+    "person",
+    "problem_message",
+    "review_wanted",
+    "review_given",
+    "unblocked",
+    "taken",
+    "overlap",
+    "coordinator",
+]
+
+
+class NoticeRef(NamedTuple):
+    """A notice without its text, which is written from the event when it is read.
+
+    It may be `about` a problem or a conflict, by id.
+    """
+
+    seq: int
+    reason: Reason
+    sender: str | None
+    about: str | None = None
+
+
+class Inbox:
+    def __init__(self) -> None:
+        self._addressed: defaultdict[str, list[NoticeRef]] = defaultdict(list)
+        # Kept once, not for each member, so that a message to all costs no more than one to one.
+        self._for_everyone: list[NoticeRef] = []
+        # Where the sender of those changes, so that an agent can step over a long run of its own.
+        self._run_starts: list[int] = []
+        self._joined_at: dict[str, int] = {}
+        self._parents: dict[str, str] = {}
+
+    def admit(self, member_id: str, seq: int) -> None:
+        self._joined_at[member_id] = seq
+
+    def knows_author(self, event: Event) -> bool:
+        return (
+            not (event.agent_id and event.on_behalf_of)
+            or self._parents.get(event.agent_id) == event.on_behalf_of
+        )
+
+    def note_author(self, event: Event) -> None:
+        if event.agent_id and event.on_behalf_of:
+            self._parents[event.agent_id] = event.on_behalf_of
+
+    def tell(
+        self, agents: Iterable[str | None], event: Event, reason: Reason, about: str | None = None
+    ) -> None:
+        """A delegate's notice goes to its parent too. Nobody is told of its own act, or twice of one event."""
+        addressed = {each for agent in agents if agent for each in (agent, self._parents.get(agent)) if each}
+        for agent_id in addressed - {event.agent_id}:
+            slips = self._addressed[agent_id]
+            if not slips or slips[-1].seq != event.seq:
+                slips.append(NoticeRef(event.seq, reason, event.principal, about))
+
+    def tell_everyone(self, event: Event, reason: Reason) -> None:
+        if not self._for_everyone or self._for_everyone[-1].sender != event.principal:
+            self._run_starts.append(len(self._for_everyone))
+        self._for_everyone.append(NoticeRef(event.seq, reason, event.principal))
+
+    def after(self, agent_id: str, seq: int) -> Iterator[NoticeRef]:
+        """The agent's notices past `seq`, oldest first. What is for everyone is for members, since they joined."""
+        slips = self._addressed.get(agent_id, [])
+        streams: list[Iterator[NoticeRef]] = [
+            (slips[index] for index in range(_first_past(slips, seq), len(slips)))
+        ]
+        if agent_id in self._joined_at:
+            streams.append(self._from_others(agent_id, max(seq, self._joined_at[agent_id])))
+        return heapq.merge(*streams, key=lambda slip: slip.seq)
+
+    def _from_others(self, agent_id: str, seq: int) -> Iterator[NoticeRef]:
+        slips, starts = self._for_everyone, self._run_starts
+        index = _first_past(slips, seq)
+        while index < len(slips):
+            if slips[index].sender == agent_id:
+                next_run = bisect.bisect_right(starts, index)
+                index = starts[next_run] if next_run < len(starts) else len(slips)
+            else:
+                yield slips[index]
+                index += 1
+
+
+def _first_past(slips: list[NoticeRef], seq: int) -> int:
+    return bisect.bisect_right(slips, seq, key=lambda slip: slip.seq)

@@ -1,0 +1,82 @@
+"""A workspace's problems: by status, by owner, and by what they wait for."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+
+from thoughtbox_protocol.records import Problem, ProblemStatus
+from thoughtbox_server.domain.state.catalog import Catalog
+
+FINISHED: tuple[ProblemStatus, ...] = ("resolved", "closed")
+
+READY, BLOCKED, HAS_PATHS = "ready", "blocked", "has paths"
+
+
+class Problems:
+    def __init__(self) -> None:
+        self.catalog: Catalog[Problem] = Catalog("problem", "list_problems")
+        self._dependents: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._taken_from: defaultdict[str, set[str]] = defaultdict(set)
+
+    def __getitem__(self, problem_id: str) -> Problem:
+        return self.catalog[problem_id]
+
+    def put(self, problem: Problem) -> list[Problem]:
+        """Returns the unfinished problems that this change has unblocked."""
+        before = self.find(problem.id) or problem
+        if before.assigned_to and problem.assigned_to not in (None, before.assigned_to):
+            self._taken_from[before.assigned_to].add(problem.id)
+        for needed in before.depends_on or ():
+            self._dependents[needed].pop(problem.id, None)
+        for needed in problem.depends_on or ():
+            self._dependents[needed][problem.id] = None
+
+        touched = [problem]
+        if (before.status in FINISHED) != (problem.status in FINISHED):
+            touched += map(self.__getitem__, self._dependents.get(problem.id, ()))
+        was_blocked = [each for each in touched if self.catalog.has_tag(each.id, BLOCKED)]
+        for each in touched:
+            self.catalog.put(each.id, each, self._tags(each))
+        return [each for each in was_blocked if each.status not in FINISHED and not self.is_blocked(each)]
+
+    def find(self, problem_id: str) -> Problem | None:
+        return self[problem_id] if problem_id in self.catalog else None
+
+    def dependents_of(self, problem_id: str) -> Iterable[str]:
+        return self._dependents.get(problem_id, ())
+
+    def is_blocked(self, problem: Problem) -> bool:
+        return any(self[each].status not in FINISHED for each in problem.depends_on or ())
+
+    def was_taken_from(self, problem: Problem, principal: str) -> bool:
+        """Whether another took it over when the principal's lease had run out."""
+        return problem.assigned_to not in (None, principal) and problem.id in self._taken_from.get(
+            principal, ()
+        )
+
+    def is_displaced(self, principal: str) -> bool:
+        """Whether another is at work on a problem that was taken from the principal."""
+        taken = map(self.__getitem__, self._taken_from.get(principal, ()))
+        return any(each.status == "in-progress" and each.assigned_to != principal for each in taken)
+
+    def matching(
+        self, status: ProblemStatus | None, owner: str | None, start: int = 0
+    ) -> Iterator[tuple[int, Problem]]:
+        return self.catalog.numbered((status, owner) if status or owner else None, start)
+
+    def count(self, *statuses: ProblemStatus) -> int:
+        return self.catalog.count(*((status, None) for status in statuses))
+
+    def in_progress(self, owner: str | None = None) -> Iterator[Problem]:
+        return self.catalog.tagged(("in-progress", owner))
+
+    def _tags(self, problem: Problem) -> Iterator[Hashable]:
+        status, owner = problem.status, problem.assigned_to
+        yield from ((status, None), (None, owner), (status, owner))
+        if status in FINISHED:
+            return
+        if self.is_blocked(problem):
+            yield BLOCKED
+        elif status == "open":
+            yield READY
+        if problem.paths:
+            yield HAS_PATHS

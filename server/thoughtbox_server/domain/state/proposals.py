@@ -1,0 +1,47 @@
+"""A workspace's proposals, and where each reviewer stands on them."""
+
+import heapq
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from thoughtbox_protocol.records import Proposal, ProposalStatus, Verdict
+from thoughtbox_server.domain.state.catalog import Catalog
+
+PENDING: tuple[ProposalStatus, ...] = ("open", "reviewing")
+
+
+class Standing(NamedTuple):
+    verdict: Verdict
+    head_hash: str | None
+
+
+class Proposals:
+    """Authors and reviewers are kept by principal, so that an agent and its delegates count as one."""
+
+    def __init__(self) -> None:
+        self.catalog: Catalog[Proposal] = Catalog("proposal", "list_proposals")
+        self.authors: dict[str, str | None] = {}
+        self.standings: dict[str, dict[str | None, Standing]] = {}
+
+    def __getitem__(self, proposal_id: str) -> Proposal:
+        return self.catalog[proposal_id]
+
+    def put(self, proposal: Proposal) -> None:
+        self.catalog.put(proposal.id, proposal, [proposal.status])
+
+    def pending(self) -> Iterator[Proposal]:
+        by_place = heapq.merge(*map(self.catalog.numbered, PENDING), key=lambda each: each[0])
+        return (proposal for _, proposal in by_place)
+
+    def create(self, proposal: Proposal, author: str | None) -> None:
+        self.put(proposal)
+        self.authors[proposal.id] = author
+        self.standings[proposal.id] = {}
+
+    def review(self, proposal: Proposal, reviewer: str | None) -> None:
+        """A comment leaves its reviewer's standing as it was. The newest standing comes last."""
+        self.put(proposal)
+        review, standings = proposal.reviews[-1], self.standings[proposal.id]
+        if review.verdict != "comment":
+            standings.pop(reviewer, None)
+            standings[reviewer] = Standing(review.verdict, review.head_hash)

@@ -1,0 +1,118 @@
+"""Bringing a state up to the head of its log. Replay applies what was decided; it never decides again.
+
+Loading a state from snapshots. One that is missing, damaged or of another history costs only its own replay.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+from collections.abc import AsyncIterator
+
+from thoughtbox_protocol.errors import HistoryChanged, Unavailable
+from thoughtbox_protocol.events import Event
+from thoughtbox_protocol.limits import KIB, MAX_PAGE_ITEMS
+from thoughtbox_server.domain.position import START, Position
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.snapshots import SNAPSHOT_EVENTS, Snapshot
+from thoughtbox_server.storage.damage import MISFIT, MISSING, Damaged, event_of
+from thoughtbox_server.storage.ports import Entry, Logs, history_lost
+
+PAGE_BYTES = 1024 * KIB
+
+logger = logging.getLogger(__name__)
+
+
+async def pages(
+    logs: Logs, log_id: str, after: int, head: int, *, within: Position = START
+) -> AsyncIterator[list[Entry]]:
+    """The entries past `after`, up to and including `head`, all of one history. Else raises HistoryChanged."""
+    while after < head:
+        page = await read_page(logs, log_id, after, head, head - after, within)
+        yield page
+        after, within = page[-1].seq, page[-1].position
+
+
+async def read_page(
+    logs: Logs, log_id: str, after: int, head: int, limit: int, within: Position
+) -> list[Entry]:
+    page = await logs.read(log_id, after, min(MAX_PAGE_ITEMS, head - after, limit), PAGE_BYTES, within=within)
+    if page := [entry for entry in page if entry.seq <= head]:
+        return page
+    raise history_lost(head)
+
+
+def replay(state: State, entry: Entry) -> None:
+    """Apply a stored entry. Damage is noted and stepped over: the rest stays readable, and writes stop."""
+    if entry.seq != state.position.seq + 1:
+        note_damage(state, Damaged(state.position.seq + 1, MISSING))
+    state.size_bytes += len(entry.body)
+    try:
+        state.apply(event_of(entry))
+    except Damaged as damage:
+        note_damage(state, damage)
+    except Exception:
+        note_damage(state, Damaged(entry.seq, MISFIT))
+    state.position = entry.position
+
+
+def note_damage(state: State, damage: Damaged) -> None:
+    if state.damage is None:
+        state.damage = damage
+        logger.error("Log %s is read-only. %s", state.log_id, damage.message)
+
+
+MAX_SNAPSHOTS_PER_STEP = 32
+MAX_LANDMARK_BYTES = 4096 * KIB
+
+
+async def skip_ahead(logs: Logs, state: State, head: Position) -> bool:
+    """Move toward `head` by some snapshots, and return whether there was one to use."""
+    snapshots = await _following(logs, state, head)
+    if not snapshots:
+        return False
+    seqs = [seq for each in snapshots for seq in each.structural_seqs]
+    try:
+        # A mark is random, so if the last position stands, all that led up to it does.
+        entries = await logs.fetch(state.log_id, seqs, MAX_LANDMARK_BYTES, within=snapshots[-1].reaches)
+    except HistoryChanged:
+        return False
+    structural_seqs: list[Event] = []
+    with contextlib.suppress(Damaged):
+        structural_seqs.extend(map(event_of, entries))
+    start, remaining = state.position, iter(structural_seqs)
+    for snapshot in snapshots:
+        its_own = list(itertools.islice(remaining, len(snapshot.structural_seqs)))
+        if len(its_own) < len(snapshot.structural_seqs):
+            break
+        state.skip_to(snapshot)
+        for event in its_own:
+            try:
+                state.apply_structure(event)
+            except Exception:
+                note_damage(state, Damaged(event.seq, MISFIT))
+    return state.position != start
+
+
+async def save_snapshots(logs: Logs, state: State) -> None:
+    """Store those that the state has made. All its events must be durable."""
+    made, state.unsaved = state.unsaved, []
+    if not state.damage:
+        with contextlib.suppress(Unavailable):
+            await asyncio.gather(
+                *(logs.keep_snapshot(state.log_id, each.reaches, each.pack()) for each in made)
+            )
+
+
+async def _following(logs: Logs, state: State, head: Position) -> list[Snapshot]:
+    position = state.position
+    ends = range(position.seq + SNAPSHOT_EVENTS, head.seq + 1, SNAPSHOT_EVENTS)[:MAX_SNAPSHOTS_PER_STEP]
+    if state.damage or position.seq % SNAPSHOT_EVENTS or not ends:
+        return []
+    chained, landmark_count = [], 0
+    for snapshot in map(Snapshot.unpack, await logs.snapshots(state.log_id, ends)):
+        if snapshot is None or snapshot.after != position or landmark_count >= MAX_PAGE_ITEMS:
+            break
+        chained.append(snapshot)
+        position, landmark_count = snapshot.reaches, landmark_count + len(snapshot.structural_seqs)
+    return chained

@@ -1,0 +1,123 @@
+"""This node's copy of one log. Every entry that it takes in is shown to follow the one before, and is applied
+before it is published: whatever the store loses or rewrites, the copy is never a splice of two histories.
+"""
+
+import logging
+import math
+from collections import deque
+from collections.abc import Sequence
+
+from thoughtbox_protocol.errors import HistoryChanged
+from thoughtbox_protocol.limits import KIB
+from thoughtbox_server.domain.position import Position
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.snapshots import SNAPSHOT_EVENTS
+from thoughtbox_server.engine.batch import shutting_down
+from thoughtbox_server.engine.replay import read_page, replay, save_snapshots, skip_ahead
+from thoughtbox_server.storage.ports import Commit, Entry, Logs, StaleHead
+from thoughtbox_server.streams.feed import Feed
+
+MAX_HEARD_BYTES = 8 * 1024 * KIB
+
+logger = logging.getLogger(__name__)
+
+
+class Replica:
+    """`is_stale` says that the store may have moved in a way that was not heard.
+
+    Once it `is_stopping`, it gives up on reading more than a page.
+    """
+
+    def __init__(self, feed: Feed, logs: Logs) -> None:
+        self.state: State | None = None
+        self.is_stale = False
+        self.is_stopping = False
+        self._partly_loaded: State | None = None
+        self._feed = feed
+        self._logs = logs
+        self._heard: deque[Commit] = deque()
+        self._heard_bytes = 0
+
+    @property
+    def has_news(self) -> bool:
+        return self.is_stale or bool(self._heard)
+
+    def forget(self) -> None:
+        self.state = None
+
+    def events_behind(self, head: Position) -> int:
+        return head.seq - (self.state.position.seq if self.state else 0)
+
+    def on_commit(self, commit: Commit) -> None:
+        """Keep a commit for later: a batch may be using the state now."""
+        self._heard.append(commit)
+        self._heard_bytes += commit.size_bytes
+        while self._heard_bytes > MAX_HEARD_BYTES:
+            self._take_heard()
+            self.is_stale = True
+
+    def apply_heard(self, up_to: float = math.inf) -> None:
+        while self._heard and self._heard[0].after.seq < up_to:
+            commit, state = self._take_heard(), self.state
+            if state is None:
+                self.is_stale |= bool(self._feed.readers)
+            elif commit.after == state.position:
+                self._apply(state, commit.entries)
+            elif commit.after.seq >= state.position.seq:
+                self.is_stale = True
+
+    async def catch_up(self, head: Position) -> State:
+        """Bring the state to exactly `head`, or raise StaleHead if the store no longer leads there."""
+        self.apply_heard(up_to=head.seq)
+        if state := self.state:
+            if await self._read_on(state, head):
+                return state
+            logger.warning(
+                "The store has lost history of log %s, which this node had to seq %d. Loading it again.",
+                state.log_id,
+                state.position.seq,
+            )
+            self.forget()
+        # Kept if the store fails midway: a long load that began anew each time might never end.
+        state = self._partly_loaded = self._partly_loaded or State(self._feed.log_id)
+        is_whole = await self._read_on(state, head)
+        self._partly_loaded = None
+        if not is_whole:
+            raise StaleHead(state.log_id)
+        self.state = state
+        self._feed.left_at_seq = state.members.left_at_seq
+        self._feed.restart_at(head)
+        return state
+
+    async def _read_on(self, state: State, head: Position) -> bool:
+        while (start := state.position).seq < head.seq:
+            # A state that is in use has readers, who are due every event.
+            if state is self.state or not await skip_ahead(self._logs, state, head):
+                to_next_snapshot = SNAPSHOT_EVENTS - start.seq % SNAPSHOT_EVENTS
+                try:
+                    page = await read_page(
+                        self._logs, state.log_id, start.seq, head.seq, to_next_snapshot, start
+                    )
+                except HistoryChanged:
+                    return False
+                self._apply(state, page)
+                if state.unsaved:
+                    await save_snapshots(self._logs, state)
+            if self.is_stopping and state.position.seq < head.seq:
+                raise shutting_down()
+        return state.position == head
+
+    def _apply(self, state: State, entries: Sequence[Entry]) -> None:
+        for entry in entries:
+            replay(state, entry)
+        if state is not self.state:
+            return
+        if state.damage:
+            self._feed.restart_at(state.position)
+        else:
+            self._feed.publish(entries)
+
+    def _take_heard(self) -> Commit:
+        commit = self._heard.popleft()
+        self._heard_bytes -= commit.size_bytes
+        return commit

@@ -1,0 +1,259 @@
+"""Has each new claim judged, after its write: the logs in turn, and each a short step at a time."""
+
+import abc
+import asyncio
+import contextlib
+import functools
+import logging
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from dataclasses import dataclass, field
+
+from thoughtbox_protocol import events
+from thoughtbox_protocol.errors import ThoughtboxError, Unavailable
+from thoughtbox_reasoning.ledger import Suspicion, Utterance
+from thoughtbox_reasoning.ledger.rehearsal import Trial
+from thoughtbox_server import metrics
+from thoughtbox_server.clock import now_ms
+from thoughtbox_server.domain.actor import SYSTEM
+from thoughtbox_server.domain.conflicts import advise
+from thoughtbox_server.domain.rules import Call
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.claims import Said
+from thoughtbox_server.engine.batch import Batch, Command, random_id
+from thoughtbox_server.engine.writers import LogWriters
+from thoughtbox_server.judging.bookmarks import Bookmarks, Progress
+from thoughtbox_server.judging.steps import Step, Work, next_step
+from thoughtbox_server.settings import Settings
+from thoughtbox_server.storage.ports import Stores
+
+# A step costs the server as much for one claim as for many, so they are given a moment to gather.
+GATHER_S = 0.2
+RETRY_S = 0.25
+SWEEP_INTERVAL_S = 5.0
+SWEEP_PAGE_PAUSE_S = 1.0
+# The sweep finds the logs that do not fit.
+MAX_BACKLOGS = 10_000
+TRY_TIMEOUT_S = 10.0
+MAX_TRIES = 32
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Backlog:
+    """Places in a log's turnover, as this node last saw them."""
+
+    judged: int
+    total: int
+
+
+@dataclass
+class Opinion:
+    """Unless it `is_whole`, some statements were not judged, or not against the newest claims."""
+
+    model: str
+    suspicions: list[Suspicion] = field(default_factory=list)
+    is_whole: bool = False
+
+
+class Advisor(abc.ABC):
+    """The bookmarks and the loop. A subclass supplies the model."""
+
+    def __init__(self, settings: Settings, stores: Stores, writers: LogWriters, lease_s: float) -> None:
+        self.model = ""
+        self._settings = settings
+        self._writers = writers
+        self._bookmarks = Bookmarks(stores, lease_s, is_shared=settings.redis_url is not None)
+        self._backlogs: dict[str, _Backlog] = {}
+        self._due: dict[str, None] = {}
+        self._has_work = asyncio.Event()
+        self._is_behind = False
+        self._asking = asyncio.Lock()
+        self._tries: set[asyncio.Task[None]] = set()
+
+    @abc.abstractmethod
+    def _running(self) -> contextlib.AbstractAsyncContextManager[None]:
+        """Makes the model ready, and lets go of it."""
+
+    @abc.abstractmethod
+    def _plan(self, state: State, start: int, waiting: list[Utterance]) -> Work:
+        """What to ask about the turnover from `start` on."""
+
+    @abc.abstractmethod
+    async def _try(self, log_id: str, trial: Trial, opinion: Opinion, deadline: float) -> None:
+        """Add to `opinion` until the deadline."""
+
+    @property
+    def lag(self) -> int:
+        return sum(max(each.total - each.judged, 0) for each in self._backlogs.values())
+
+    def note(self, batch: Batch) -> Awaitable[None] | None:
+        """Before a log's first claims are committed, it gets its bookmark, so that no crash can lose them."""
+        state = batch.state
+        total, backlog = state.claims.ledger.turnover_count, self._backlogs.get(state.log_id)
+        if backlog is None and (moves := sum(map(_moves_in, batch.events))):
+            return self._begin(state.log_id, Progress.at(state, max(total - moves, 0)), total)
+        if backlog and backlog.total != total:
+            backlog.total = total
+            self._make_due(state.log_id)
+        return None
+
+    @contextlib.asynccontextmanager
+    async def open(self) -> AsyncIterator["Advisor"]:
+        """Raises CannotLoad. No log may have been loaded yet."""
+        async with self._running():
+            logger.info("The model %s judges claims by their meaning.", self.model)
+            self._writers.before_commit = self.note
+            metrics.SEMANTIC_LAG.set_function(lambda: self.lag)
+            loops = [asyncio.create_task(self._judge()), asyncio.create_task(self._sweep())]
+            try:
+                yield self
+            finally:
+                for each in (*loops, *self._tries):
+                    each.cancel()
+                await asyncio.wait(loops)
+
+    async def opinion_on(self, log_id: str, trial: Trial) -> Opinion:
+        """What the model has found by the time that is allowed for it."""
+        opinion = Opinion(self.model)
+
+        async def attempt(deadline: float) -> None:
+            with contextlib.suppress(ThoughtboxError):
+                await self._try(log_id, trial, opinion, deadline)
+
+        if len(self._tries) < MAX_TRIES:
+            deadline = asyncio.get_running_loop().time() + TRY_TIMEOUT_S
+            # A task of its own, since a caller that leaves must not break off a request to the worker.
+            task = asyncio.create_task(attempt(deadline))
+            self._tries.add(task)
+            task.add_done_callback(self._tries.discard)
+            await asyncio.wait([task], timeout=TRY_TIMEOUT_S)
+        return opinion
+
+    async def _begin(self, log_id: str, start: Progress, total: int) -> None:
+        progress = await self._bookmarks.begin(log_id, start)
+        self._track(log_id, progress.count, total)
+        self._make_due(log_id)
+
+    async def _judge(self) -> None:
+        while await self._has_work.wait():
+            if not self._is_behind:
+                await asyncio.sleep(GATHER_S)
+            self._has_work.clear()
+            self._is_behind = False
+            has_moved = False
+            for log_id in list(self._due):
+                del self._due[log_id]
+                try:
+                    async with self._asking:
+                        has_moved |= await self._step(log_id)
+                except Unavailable:
+                    self._make_due(log_id)
+                except Exception:
+                    logger.exception("Judging the claims of log %s failed. The sweep will try again.", log_id)
+            if self._due and not has_moved:
+                await asyncio.sleep(RETRY_S)
+
+    async def _step(self, log_id: str) -> bool:
+        """False if the step fell to another node."""
+        progress = await self._bookmarks.read(log_id)
+        plan = functools.partial(next_step, progress=progress, plan=self._plan)
+        step = await self._writers[log_id].inspect(plan)
+        if not isinstance(step, Step):
+            await self._start_over(log_id, step)
+            return True
+        assert progress is not None
+        backlog, judged = self._track(log_id, progress.count, step.total), 0
+        if step.work and not step.work.judges:
+            await step.work.ask()
+            self._carry_on(log_id)
+            return True
+        if step.work is None and progress.head == step.head:
+            return True
+        # A node whose worker is down must not keep the step from the others.
+        if (step.work and not step.work.is_ready) or not await self._bookmarks.take_step(log_id, progress):
+            self._make_due(log_id)
+            return False
+        if step.work:
+            judged, suspicions = await step.work.ask()
+            if suspicions:
+                record = functools.partial(self._record, suspicions)
+                await self._writers[log_id].submit(Command(record, writes=True))
+        await self._bookmarks.finish_step(log_id, progress, step.outcome(progress, judged))
+        backlog.judged += judged
+        if backlog.judged < step.total:
+            self._carry_on(log_id)
+        return True
+
+    def _record(self, suspicions: Sequence[Suspicion], batch: Batch) -> None:
+        if _takes_writes(batch.state, self._settings.max_workspace_bytes):
+            call = Call(SYSTEM, now_ms(), random_id, self._settings.lease_s)
+            batch.carry_out(advise(batch.state, call, suspicions, self.model), call)
+        else:
+            logger.warning(
+                "Log %s takes no writes, so %d of the model's findings are dropped.",
+                batch.state.log_id,
+                len(suspicions),
+            )
+
+    def _forget(self, log_id: str) -> None:
+        self._backlogs.pop(log_id, None)
+
+    async def _start_over(self, log_id: str, progress: Progress | None) -> None:
+        self._forget(log_id)
+        if progress is None:
+            await self._bookmarks.erase(log_id)
+        else:
+            await self._bookmarks.move(log_id, progress)
+            self._make_due(log_id)
+
+    async def _sweep(self) -> None:
+        """Find work that no write here told of: from before a restart, or of a node that has died."""
+        behind_before: dict[str, Progress] | None = None
+        while True:
+            behind: dict[str, Progress] = {}
+            try:
+                async for log_id, progress in self._bookmarks.behind(
+                    0 if behind_before is None else SWEEP_PAGE_PAUSE_S
+                ):
+                    # Another node's log is loaded here only once its bookmark has stopped moving.
+                    if (
+                        behind_before is None
+                        or log_id in self._backlogs
+                        or behind_before.get(log_id) == progress
+                    ):
+                        self._make_due(log_id)
+                    elif len(behind) < MAX_BACKLOGS:
+                        behind[log_id] = progress
+                behind_before = behind
+            except Unavailable:
+                pass
+            except Exception:
+                logger.exception("The sweep for claims to judge failed")
+            await asyncio.sleep(SWEEP_INTERVAL_S)
+
+    def _track(self, log_id: str, judged: int, total: int) -> _Backlog:
+        self._backlogs.pop(log_id, None)
+        if len(self._backlogs) >= MAX_BACKLOGS:
+            del self._backlogs[next(iter(self._backlogs))]
+        backlog = self._backlogs[log_id] = _Backlog(judged, total)
+        return backlog
+
+    def _carry_on(self, log_id: str) -> None:
+        """What a step left over has waited already."""
+        self._is_behind = True
+        self._make_due(log_id)
+
+    def _make_due(self, log_id: str) -> None:
+        if len(self._due) < MAX_BACKLOGS:
+            self._due[log_id] = None
+        self._has_work.set()
+
+
+def _moves_in(event: events.Event) -> int:
+    """The most that an event can add to the turnover."""
+    return len(event.data.claims) if isinstance(event, Said) else isinstance(event, events.ClaimStatusChanged)
+
+
+def _takes_writes(state: State, max_bytes: int) -> bool:
+    return not (state.is_archived or state.damage or 0 < max_bytes <= state.size_bytes)

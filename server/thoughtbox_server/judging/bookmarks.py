@@ -1,0 +1,86 @@
+"""How far each log's claims have been judged. Pending work is only this place in the directory, never a queue."""
+
+import asyncio
+import hashlib
+import uuid
+from collections.abc import AsyncIterator
+
+import msgspec
+
+from thoughtbox_protocol.limits import DEFAULT_PAGE_ITEMS
+from thoughtbox_server.domain.position import START, Position
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.storage.ports import Stores
+
+# A node that dies in mid-step holds up its log for this long, beyond the time that a request may take.
+STEP_LEASE_S = 15.0
+
+_SHELF = "judged"
+
+
+class Progress(msgspec.Struct, frozen=True):
+    """A place in the ledger's turnover, with the key found there. At `head`, nothing was left to judge."""
+
+    count: int
+    key: str
+    head: Position = START
+
+    @classmethod
+    def at(cls, state: State, count: int) -> "Progress":
+        return cls(count, state.claims.ledger.turnover_key(count))
+
+    def fits(self, state: State) -> bool:
+        """It may not, after a restore or a loss of history."""
+        return self.key == state.claims.ledger.turnover_key(self.count)
+
+
+class Bookmarks:
+    def __init__(self, stores: Stores, lease_s: float, *, is_shared: bool) -> None:
+        self._lease_s = lease_s
+        self._directory = stores.directory
+        self._logs = stores.logs
+        self._is_shared = is_shared
+        self._node_id = uuid.uuid4().bytes
+
+    async def begin(self, log_id: str, progress: Progress) -> Progress:
+        """Returns the progress that stands."""
+        return _decoded(await self._directory.claim(_SHELF, log_id, msgspec.json.encode(progress)))
+
+    async def read(self, log_id: str) -> Progress | None:
+        stored = await self._directory.get(_SHELF, log_id)
+        return None if stored is None else _decoded(stored)
+
+    async def move(self, log_id: str, progress: Progress) -> None:
+        await self._directory.put(_SHELF, log_id, msgspec.json.encode(progress))
+
+    async def erase(self, log_id: str) -> None:
+        await self._directory.delete(_SHELF, log_id)
+
+    async def take_step(self, log_id: str, progress: Progress) -> bool:
+        """Whether it falls to this node to move on from `progress`. Moving on is what ends the lease."""
+        if not self._is_shared:
+            return True
+        step = hashlib.sha256(msgspec.json.encode((log_id, progress))).hexdigest()
+        holder = await self._directory.put_if_absent_expiring(f"judging {step}", self._node_id, self._lease_s)
+        return holder == self._node_id and await self.read(log_id) == progress
+
+    async def finish_step(self, log_id: str, before: Progress, after: Progress) -> None:
+        """A step may outlast its lease, and must not undo what another node has done since."""
+        if not self._is_shared or await self.read(log_id) == before:
+            await self.move(log_id, after)
+
+    async def behind(self, pause_s: float) -> AsyncIterator[tuple[str, Progress]]:
+        """The logs that have moved since they were last caught up with. It pauses between pages."""
+        after = None
+        while page := dict(await self._directory.scan(_SHELF, after, DEFAULT_PAGE_ITEMS)):
+            for log_id, head in (await self._logs.heads(list(page))).items():
+                if (progress := _decoded(page[log_id])).head != head:
+                    yield log_id, progress
+            if len(page) < DEFAULT_PAGE_ITEMS:
+                return
+            after = next(reversed(page))
+            await asyncio.sleep(pause_s)
+
+
+def _decoded(stored: bytes) -> Progress:
+    return msgspec.json.decode(stored, type=Progress)

@@ -1,0 +1,197 @@
+"""A node's hold on its worker process: asking it, and starting another when it dies.
+
+`--semantic`: a worker process judges each new claim, once it has been taught those before.
+"""
+
+import asyncio
+import contextlib
+import functools
+import logging
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncIterator
+from typing import TypeVar
+
+import msgspec
+
+from thoughtbox_protocol.errors import Unavailable
+from thoughtbox_reasoning.ledger import Suspicion, Utterance
+from thoughtbox_reasoning.ledger.rehearsal import Trial
+from thoughtbox_reasoning.semantic import MAX_REMEMBERED, CannotLoad, Choice
+from thoughtbox_server import metrics
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.engine.writers import LogWriters
+from thoughtbox_server.judging.advisor import Advisor, Opinion
+from thoughtbox_server.judging.bookmarks import STEP_LEASE_S
+from thoughtbox_server.judging.messages import Greeting, IndexRequest, JudgeRequest, Verdict
+from thoughtbox_server.judging.steps import Work
+from thoughtbox_server.settings import Settings
+from thoughtbox_server.storage.ports import Stores
+
+T = TypeVar("T")
+
+# A worker that says nothing for this long has hung.
+ANSWER_TIMEOUT_S = 120.0
+RESTART_TIMEOUT_S = 600.0
+FIRST_PAUSE_S = 0.25
+MAX_PAUSE_S = 60.0
+MAX_LINE_BYTES = 1024 * 1024
+
+logger = logging.getLogger(__name__)
+
+
+class Worker:
+    """`knows` says how far into each log's turnover the process has been taken."""
+
+    def __init__(self, choice: Choice) -> None:
+        self.model = ""
+        self.knows: dict[str, int] = {}
+        self.is_ready = False
+        self._choice = choice
+        self._process: Process | None = None
+        self._pause_s = FIRST_PAUSE_S
+
+    async def start(self) -> None:
+        """Returns once the models are loaded, which may mean a download. Raises CannotLoad."""
+        # -P: a folder that the server happens to be run in must not supply its modules.
+        command = (sys.executable, "-P", "-m", "thoughtbox_server.judging.worker_main", *self._choice)
+        # In a session of its own, it is spared the terminal's Ctrl+C. It ends when its input does.
+        process = self._process = await asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=PIPE, limit=MAX_LINE_BYTES, start_new_session=True
+        )
+        try:
+            greeting = await _hear(process, Greeting)
+        except msgspec.DecodeError:
+            raise CannotLoad(
+                f"the worker ended with code {await process.wait()} as it loaded {self._choice.model!r}. "
+                "Check that there is enough memory, or choose a smaller model."
+            ) from None
+        if greeting.failure:
+            raise CannotLoad(greeting.failure)
+        self.model, self.knows, self.is_ready = greeting.model, {}, True
+
+    async def stop(self) -> None:
+        self._kill()
+        if self._process:
+            await self._process.wait()
+
+    async def keep_alive(self) -> None:
+        while self._process:
+            code = await self._process.wait()
+            self.is_ready = False
+            logger.warning(
+                "The model's worker ended with code %d. Another starts in %g s.", code, self._pause_s
+            )
+            await asyncio.sleep(self._pause_s)
+            self._pause_s = min(2 * self._pause_s, MAX_PAUSE_S)
+            metrics.SEMANTIC_RESTARTS.inc()
+            try:
+                await asyncio.wait_for(self.start(), RESTART_TIMEOUT_S)
+            except (CannotLoad, OSError) as failure:
+                logger.error("The model's worker did not start: %s", str(failure) or "it took too long")
+                self._kill()
+
+    async def ask(self, request: IndexRequest | JudgeRequest) -> Verdict:
+        """One at a time, and not to be cancelled unless the worker is stopped next."""
+        process = self._process
+        # A request that builds on what an earlier process knew is void.
+        has_ground = request.log_id in self.knows or (isinstance(request, IndexRequest) and request.afresh)
+        if not (self.is_ready and has_ground and process and process.stdin):
+            raise _restarting()
+        try:
+            async with asyncio.timeout(ANSWER_TIMEOUT_S):
+                process.stdin.write(msgspec.json.encode(request) + b"\n")
+                verdict = await _hear(process, Verdict)
+        except (
+            OSError,
+            RuntimeError,
+            msgspec.DecodeError,
+        ):  # uvloop's word for a closed pipe is RuntimeError
+            if process is self._process:
+                self._kill()
+            raise _restarting() from None
+        if verdict.judged:
+            self._pause_s = FIRST_PAUSE_S
+        if isinstance(request, IndexRequest):
+            known = 0 if request.afresh else self.knows.get(request.log_id, 0)
+            self.knows[request.log_id] = max(known, request.start + len(request.utterances))
+        for log_id in verdict.forgotten:
+            self.knows.pop(log_id, None)
+        return verdict
+
+    def _kill(self) -> None:
+        self.is_ready = False
+        if self._process:
+            with contextlib.suppress(ProcessLookupError):
+                self._process.kill()
+
+
+async def _hear(process: Process, kind: type[T]) -> T:
+    assert process.stdout is not None
+    return msgspec.json.decode(await process.stdout.readline(), type=kind)
+
+
+def _restarting() -> Unavailable:
+    return Unavailable("The model's worker is restarting.", "Try again soon, or leave out semantic.")
+
+
+MAX_STUDIED_AT_ONCE = 128
+# A try in a flood looks this far past what has been judged. Further, and the worker would forget what is still needed.
+MAX_TRIED_AHEAD = 1000
+
+
+class NliAdvisor(Advisor):
+    def __init__(self, settings: Settings, stores: Stores, writers: LogWriters) -> None:
+        assert settings.semantic is not None
+        super().__init__(settings, stores, writers, STEP_LEASE_S)
+        self._worker = Worker(settings.semantic)
+
+    @contextlib.asynccontextmanager
+    async def _running(self) -> AsyncIterator[None]:
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(self._worker.stop)
+            await self._worker.start()
+            self.model = self._worker.model
+            stack.callback(asyncio.create_task(self._worker.keep_alive()).cancel)
+            yield
+
+    def _plan(self, state: State, start: int, waiting: list[Utterance]) -> Work:
+        study = lesson(state, self._worker.knows.get(state.log_id), start)
+        study = study or IndexRequest(state.log_id, start, waiting, judge=True)
+        return Work(functools.partial(self._ask, study), study.judge, self._worker.is_ready)
+
+    def _forget(self, log_id: str) -> None:
+        super()._forget(log_id)
+        self._worker.knows.pop(log_id, None)
+
+    async def _ask(self, study: IndexRequest) -> tuple[int, list[Suspicion]]:
+        verdict = await self._worker.ask(study)
+        metrics.SEMANTIC_JUDGED.inc(sum(bool(each.text) for each in study.utterances[: verdict.judged]))
+        return verdict.judged, verdict.suspicions
+
+    async def _try(self, log_id: str, trial: Trial, opinion: Opinion, deadline: float) -> None:
+        backlog, utterances = self._backlogs.get(log_id), trial.utterances
+        total = await self._writers[log_id].inspect(lambda state: state.claims.ledger.turnover_count)
+        target = min(total, backlog.judged + MAX_TRIED_AHEAD) if backlog else total
+        while utterances and asyncio.get_running_loop().time() < deadline:
+            async with self._asking:
+                missing = functools.partial(lesson, known=self._worker.knows.get(log_id), target=target)
+                study = await self._writers[log_id].inspect(missing)
+                verdict = await self._worker.ask(study or JudgeRequest(log_id, utterances))
+            opinion.suspicions = opinion.suspicions + verdict.suspicions
+            utterances = utterances[verdict.judged :]
+        opinion.is_whole = not utterances and target == total
+
+
+def lesson(state: State, known: int | None, target: int) -> IndexRequest | None:
+    """The next of what a worker that has got to `known` lacks of the turnover before `target`."""
+    ledger, oldest = state.claims.ledger, max(target - MAX_REMEMBERED, 0)
+    if known is None or not oldest <= known <= ledger.turnover_count:
+        start, afresh = oldest, True
+    elif known < target:
+        start, afresh = known, False
+    else:
+        return None
+    return IndexRequest(
+        state.log_id, start, ledger.turnover(start, min(start + MAX_STUDIED_AT_ONCE, target)), afresh
+    )

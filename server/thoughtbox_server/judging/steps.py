@@ -1,0 +1,50 @@
+"""What to ask of the model next, read from a log's state in its turn."""
+
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from thoughtbox_reasoning.ledger import Suspicion, Utterance
+from thoughtbox_server.domain.position import START, Position
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.judging.bookmarks import Progress
+
+MAX_JUDGED_AT_ONCE = 64
+MAX_JUDGED_AGAIN = 1000
+
+
+class Work(NamedTuple):
+    """`ask` says how many of the waiting claims were judged, and what was found.
+
+    Unless it `judges`, it only prepares this node's model, and needs no lease.
+    """
+
+    ask: Callable[[], Awaitable[tuple[int, list[Suspicion]]]]
+    judges: bool = True
+    is_ready: bool = True
+
+
+class Step(NamedTuple):
+    """There is `work` if any claim is `waiting`. `total` is the length of the turnover at `head`."""
+
+    work: Work | None
+    waiting: list[Utterance]
+    total: int
+    head: Position
+
+    def outcome(self, before: Progress, judged: int) -> Progress:
+        count = before.count + judged
+        key = self.waiting[judged - 1].key if judged else before.key
+        return Progress(count, key, self.head if count == self.total else START)
+
+
+def next_step(
+    state: State, progress: Progress | None, plan: Callable[[State, int, list[Utterance]], Work]
+) -> Step | Progress | None:
+    """A progress that does not fit the log gets one that does instead, or none if the log is gone."""
+    ledger = state.claims.ledger
+    if progress is None or not progress.fits(state):
+        again_from = max(ledger.turnover_count - MAX_JUDGED_AGAIN, 0)
+        return None if state.position == START else Progress.at(state, again_from)
+    waiting = ledger.turnover(progress.count, progress.count + MAX_JUDGED_AT_ONCE)
+    work = plan(state, progress.count, waiting) if waiting else None
+    return Step(work, waiting, ledger.turnover_count, state.position)

@@ -1,0 +1,117 @@
+"""The worker process. It holds the models and the vectors, all of which it can be given again."""
+
+import contextlib
+import logging
+import os
+import sys
+import time
+import warnings
+from collections import OrderedDict
+from collections.abc import Iterator
+from typing import IO, TYPE_CHECKING
+
+import msgspec
+
+from thoughtbox_reasoning.ledger import Suspicion, Utterance
+from thoughtbox_reasoning.semantic import CannotLoad, Choice, load_judge
+from thoughtbox_server.judging.messages import Greeting, IndexRequest, JudgeRequest, Verdict
+from thoughtbox_server.logging_setup import set_up_logging
+
+if TYPE_CHECKING:
+    from thoughtbox_reasoning.semantic.judge import Judge
+    from thoughtbox_reasoning.semantic.memory import Memory
+
+# Other logs wait this long for their turn.
+REQUEST_S = 1.0
+MAX_STATEMENTS = 100_000
+MAX_LOGS = 1000
+NICENESS = 5
+
+logger = logging.getLogger("thoughtbox_server.judging")
+
+
+class WorkerState:
+    def __init__(self, judge: "Judge") -> None:
+        self._judge = judge
+        self._memories: OrderedDict[str, Memory] = OrderedDict()
+
+    def answer(self, request: IndexRequest | JudgeRequest) -> Verdict:
+        deadline = time.monotonic() + REQUEST_S
+        memory = self._memory_for(request)
+        if isinstance(request, IndexRequest):
+            self._learn(memory, request)
+        judged = 0
+        suspicions: list[Suspicion] = []
+        for utterance in request.utterances if isinstance(request, JudgeRequest) or request.judge else ():
+            number = request.start + judged if isinstance(request, IndexRequest) else sys.maxsize
+            with _skipped_if_faulty(utterance):
+                suspicions = self._judge.suspect(memory, utterance, number)
+            judged += 1
+            if suspicions or time.monotonic() > deadline:
+                break
+        return Verdict(judged, suspicions, self._make_room())
+
+    def _learn(self, memory: "Memory", study: IndexRequest) -> None:
+        try:
+            self._judge.learn(memory, study.utterances, study.start)
+        except Exception:
+            for number, utterance in enumerate(study.utterances, study.start):
+                with _skipped_if_faulty(utterance):
+                    self._judge.learn(memory, [utterance], number)
+
+    def _memory_for(self, request: IndexRequest | JudgeRequest) -> "Memory":
+        from thoughtbox_reasoning.semantic.memory import Memory  # only once the extra is known to be there
+
+        memory = self._memories.pop(request.log_id, None)
+        if memory is None or (isinstance(request, IndexRequest) and request.afresh):
+            memory = Memory()
+        self._memories[request.log_id] = memory
+        return memory
+
+    def _make_room(self) -> list[str]:
+        forgotten = []
+        while len(self._memories) > MAX_LOGS or sum(map(len, self._memories.values())) > MAX_STATEMENTS:
+            forgotten.append(self._memories.popitem(last=False)[0])
+        return forgotten
+
+
+@contextlib.contextmanager
+def _skipped_if_faulty(utterance: Utterance) -> Iterator[None]:
+    """A claim that crashed each worker in turn would hold up every log for good."""
+    try:
+        yield
+    except Exception as error:
+        logger.error("The model skipped the claim %s, after a %s.", utterance.key, type(error).__name__)
+
+
+def main(choice: Choice, replies: IO[bytes]) -> None:
+    def say(message: Greeting | Verdict) -> None:
+        replies.write(msgspec.json.encode(message) + b"\n")
+        replies.flush()
+
+    try:
+        judge = load_judge(choice)
+    except CannotLoad as failure:
+        say(Greeting(failure=str(failure)))
+        return
+    if sys.platform != "win32":
+        os.nice(NICENESS)  # writes come first
+    say(Greeting(model=judge.model_name))
+    desk, decoder = WorkerState(judge), msgspec.json.Decoder(IndexRequest | JudgeRequest)
+    for line in sys.stdin.buffer:
+        say(desk.answer(decoder.decode(line)))
+
+
+if __name__ == "__main__":
+    set_up_logging()
+    warnings.simplefilter("ignore")
+    # Whatever a library prints must not pass for a reply.
+    pipe = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    try:
+        main(Choice(*sys.argv[1:]), pipe)
+    except BrokenPipeError:
+        os._exit(0)  # the node has gone
+    except Exception:
+        logger.exception("The model's worker failed")
+        sys.exit(1)

@@ -1,5 +1,0 @@
-"""What a log adds up to. Only `apply` changes it, in place; a record is replaced whole, never edited."""
-
-from thoughtbox_server.state.state import State
-
-__all__ = ["State"]

@@ -1,0 +1,98 @@
+"""Naming damage to a stored log, so that nothing is skipped in silence.
+
+Checking a stored log against its own numbering and hashes.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from thoughtbox_protocol.errors import Internal
+from thoughtbox_protocol.events import Event, ThoughtAdded, decode_event
+from thoughtbox_protocol.operations.thoughts import Break, Verification
+from thoughtbox_reasoning import ChainVerifier
+from thoughtbox_server.storage.ports import Entry
+
+MISSING = "is missing"
+UNREADABLE = "cannot be read"
+MISFIT = "does not fit the events before it"
+
+
+class Damaged(Internal):
+    def __init__(self, seq: int, fault: str) -> None:
+        super().__init__(
+            f"The stored log is damaged: event {seq} {fault}.",
+            "Call verify for the details, and restore the store from a backup.",
+        )
+        self.seq = seq
+
+
+def event_of(entry: Entry) -> Event:
+    try:
+        return decode_event(entry.body)
+    except (ValueError, RecursionError):
+        raise Damaged(entry.seq, UNREADABLE) from None
+
+
+def require_consecutive(entries: Sequence[Entry], after: int) -> list[Entry]:
+    """The leading entries that follow seq `after` with no gap and are whole. There must be one."""
+    whole: list[Entry] = []
+    for seq, entry in enumerate(entries, after + 1):
+        fault = MISSING if entry.seq != seq else None if _is_json(entry.body) else UNREADABLE
+        if fault and not whole:
+            raise Damaged(seq, fault)
+        if fault:
+            break
+        whole.append(entry)
+    return whole
+
+
+def _is_json(body: bytes) -> bool:
+    try:
+        body.decode()
+        msgspec.json.decode(body, type=msgspec.Raw)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+_REASONS = {
+    "content": "The thought does not match its hash.",
+    "parent": "The thought before this one is not the one that it was built on.",
+    "merge": "The thought that this one merged is not there.",
+}
+
+
+class LogVerifier:
+    def __init__(self) -> None:
+        self._chains = ChainVerifier(complete=True)
+        self._seq = 0
+        self._first_broken: Break | None = None
+
+    def feed(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            breaks = list(self._breaks_at(entry))
+            self._first_broken = self._first_broken or next(iter(breaks), None)
+            self._seq = entry.seq
+
+    def result(self) -> Verification:
+        broken = self._first_broken
+        return Verification(valid=broken is None, checked=self._chains.checked, first_broken=broken)
+
+    def _breaks_at(self, entry: Entry) -> Iterator[Break]:
+        if entry.seq != self._seq + 1:
+            yield Break(seq=self._seq + 1, reason=f"The event {MISSING}.")
+        try:
+            event = event_of(entry)
+        except Damaged:
+            yield Break(seq=entry.seq, reason=f"The event {UNREADABLE}.")
+            return
+        for found in self._chains.feed(event.data) if isinstance(event, ThoughtAdded) else ():
+            yield Break(
+                seq=entry.seq,
+                reason=_REASONS[found.kind],
+                branch_id=found.branch_id,
+                thought_number=found.thought_number,
+                expected=found.expected,
+                actual=found.actual,
+            )

@@ -1,0 +1,171 @@
+"""Finding a log without reading it. A look-up is written before its event, so it may point at nothing."""
+
+import asyncio
+import itertools
+import uuid
+from collections.abc import AsyncIterator, Iterable, Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from thoughtbox_protocol import events
+from thoughtbox_protocol.limits import DEFAULT_PAGE_ITEMS, KEY_LIFETIME_S
+from thoughtbox_server.domain.rules import Topic
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.storage.ports import Directory, DirectoryRow
+
+_WORKSPACES = "workspaces"
+_ACTIVE_SESSIONS = "active"
+_UNCONFIRMED, _CONFIRMED = b"", b"confirmed"
+
+
+class IndexEntry(NamedTuple):
+    shelf: str
+    key: str
+    value: bytes
+
+
+class Listed(NamedTuple):
+    """A log in a list that is ordered by `created_at`. It exists only if the log agrees on that time."""
+
+    created_at: str
+    log_id: str
+
+    @property
+    def cursor(self) -> str:
+        return f"{self.created_at} {self.log_id}"
+
+
+class Active(msgspec.Struct, omit_defaults=True):
+    """An active session is chosen before its first thought is written, so its log may still be empty."""
+
+    log_id: str
+    topic: Topic | None = None
+
+
+class Footprint(NamedTuple):
+    """Where a workspace shows in the directory."""
+
+    log_id: str
+    entries: list[tuple[str, str]]
+    agents: list[str]
+
+    @classmethod
+    def of(cls, state: State) -> "Footprint":
+        assert state.workspace is not None
+        assert state.session is not None
+        agents = list({**state.members.ids, **state.members.left_at_seq})
+        entries = [
+            (_WORKSPACES, Listed(state.workspace.created_at, state.log_id).cursor),
+            (f"sessions/{state.session.owner_id}", Listed(state.created_at, state.log_id).cursor),
+            *((f"memberships/{agent_id}", state.log_id) for agent_id in agents),
+        ]
+        return cls(state.log_id, entries, agents)
+
+
+def index_entries_for(log_id: str, event: events.Event) -> Iterator[IndexEntry]:
+    match event:
+        case events.SessionStarted(data=start):
+            yield IndexEntry(
+                f"sessions/{start.owner_id}", Listed(event.at, log_id).cursor, msgspec.json.encode(start)
+            )
+        case events.WorkspaceCreated(data=workspace):
+            yield IndexEntry(_WORKSPACES, Listed(event.at, log_id).cursor, b"")
+            yield IndexEntry(f"memberships/{workspace.agents[0].agent_id}", log_id, _UNCONFIRMED)
+        case events.AgentJoined(data=member) | events.AgentLeft(data=member):
+            yield IndexEntry(f"memberships/{member.agent_id}", log_id, _UNCONFIRMED)
+        case events.ProblemClaimed(data=problem) if problem.branch_id:
+            yield IndexEntry(f"branches/{problem.assigned_to}", problem.branch_id, log_id.encode())
+
+
+def unconfirmed(row: DirectoryRow) -> DirectoryRow:
+    """The row, without any word that a log agrees with it."""
+    return (
+        DirectoryRow(row.namespace, row.key, _UNCONFIRMED)
+        if row.namespace.startswith("memberships/")
+        else row
+    )
+
+
+class Indexes:
+    def __init__(self, directory: Directory) -> None:
+        self._directory = directory
+
+    async def record(self, indexes: Iterable[IndexEntry]) -> None:
+        await asyncio.gather(*(self._directory.put(*each) for each in indexes))
+
+    async def record_unless_taken(self, indexes: Iterable[IndexEntry]) -> None:
+        """For old events, which must not turn an agent's branch away from where it works today."""
+        remaining = iter(indexes)
+        while some := list(itertools.islice(remaining, DEFAULT_PAGE_ITEMS)):
+            await asyncio.gather(*(self._directory.claim(*each) for each in some))
+
+    async def erase(self, footprint: Footprint) -> None:
+        for agent_id in footprint.agents:
+            await self.deactivate(agent_id, footprint.log_id)
+            shelf = f"branches/{agent_id}"
+            async for branch_id, log_id in self._whole(shelf):
+                if log_id.decode() == footprint.log_id:
+                    await self._directory.delete(shelf, branch_id)
+        for entry in footprint.entries:
+            await self._directory.delete(*entry)
+
+    async def store_id(self) -> str:
+        stored = await self._directory.get("store", "id")
+        return (stored or await self._directory.claim("store", "id", str(uuid.uuid4()).encode())).decode()
+
+    async def workspaces(self, cursor: str | None, limit: int) -> list[Listed]:
+        return [Listed(*key.split(" ")) for key, _ in await self._directory.scan(_WORKSPACES, cursor, limit)]
+
+    async def memberships(self, principal: str) -> dict[str, bool]:
+        """The workspaces that an agent set out to join, each with whether its log is known to agree."""
+        return {
+            log_id: value == _CONFIRMED async for log_id, value in self._whole(f"memberships/{principal}")
+        }
+
+    async def confirm_membership(self, principal: str, log_id: str) -> None:
+        await self._directory.put(f"memberships/{principal}", log_id, _CONFIRMED)
+
+    async def unconfirm_membership(self, principal: str, log_id: str) -> None:
+        await self._directory.put(f"memberships/{principal}", log_id, _UNCONFIRMED)
+
+    async def workspace_of_branch(self, principal: str, branch_id: str) -> str | None:
+        stored = await self._directory.get(f"branches/{principal}", branch_id)
+        return None if stored is None else stored.decode()
+
+    async def sessions(
+        self, principal: str, cursor: str | None
+    ) -> AsyncIterator[tuple[Listed, events.SessionStart]]:
+        """The sessions that a caller began, latest first."""
+        async for key, start in self._whole(f"sessions/{principal}", cursor, reverse=True):
+            yield Listed(*key.split(" ")), msgspec.json.decode(start, type=events.SessionStart)
+
+    async def active_session(self, principal: str) -> Active | None:
+        stored = await self._directory.get(_ACTIVE_SESSIONS, principal)
+        return None if stored is None else msgspec.json.decode(stored, type=Active)
+
+    async def activate_unless_active(self, principal: str, active: Active) -> Active:
+        standing = await self._directory.claim(_ACTIVE_SESSIONS, principal, msgspec.json.encode(active))
+        return msgspec.json.decode(standing, type=Active)
+
+    async def activate(self, principal: str, active: Active) -> None:
+        await self._directory.put(_ACTIVE_SESSIONS, principal, msgspec.json.encode(active))
+
+    async def deactivate(self, principal: str, log_id: str) -> None:
+        if (active := await self.active_session(principal)) and active.log_id == log_id:
+            await self._directory.delete(_ACTIVE_SESSIONS, principal)
+
+    async def put_if_absent_expiring(self, key: str, log_id: str) -> str:
+        """The log that the first write under `key` went to, where its receipt is."""
+        return (await self._directory.put_if_absent_expiring(key, log_id.encode(), KEY_LIFETIME_S)).decode()
+
+    async def _whole(
+        self, shelf: str, after: str | None = None, *, reverse: bool = False
+    ) -> AsyncIterator[tuple[str, bytes]]:
+        while True:
+            page = await self._directory.scan(shelf, after, DEFAULT_PAGE_ITEMS, reverse=reverse)
+            for each in page:
+                yield each
+            if len(page) < DEFAULT_PAGE_ITEMS:
+                return
+            after = page[-1][0]

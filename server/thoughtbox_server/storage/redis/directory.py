@@ -1,0 +1,83 @@
+"""The directory port on Redis.
+
+The cursors port on Redis. Deadlines are by Redis's clock, so the nodes' clocks need not agree.
+"""
+
+import math
+import secrets
+from collections.abc import Collection, Mapping
+
+from thoughtbox_server.storage.ports import PresenceVersion
+from thoughtbox_server.storage.redis import keys
+from thoughtbox_server.storage.redis.database import Database
+
+
+class RedisDirectory:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def get(self, shelf: str, key: str) -> bytes | None:
+        values, _ = keys.of_shelf(shelf)
+        value = await self._database.call("HGET", values, key)
+        return None if value is None else bytes(value)
+
+    async def put(self, shelf: str, key: str, value: bytes) -> None:
+        await self._database.run("shelve", keys.of_shelf(shelf), "HSET", key, value)
+
+    async def claim(self, shelf: str, key: str, value: bytes) -> bytes:
+        return bytes(await self._database.run("shelve", keys.of_shelf(shelf), "HSETNX", key, value))
+
+    async def delete(self, shelf: str, key: str) -> None:
+        await self._database.run("unshelve", keys.of_shelf(shelf), key)
+
+    async def scan(
+        self, shelf: str, after: str | None, limit: int, *, reverse: bool = False
+    ) -> list[tuple[str, bytes]]:
+        command, first, last = ("ZREVRANGEBYLEX", "+", "-") if reverse else ("ZRANGEBYLEX", "-", "+")
+        start = first if after is None else f"({after}"
+        found = await self._database.run("scan", keys.of_shelf(shelf), command, start, last, limit)
+        return [(key.decode(), value) for key, value in found]
+
+    async def put_if_absent_expiring(self, key: str, value: bytes, lifetime_s: float) -> bytes:
+        lifetime_ms = math.ceil(1000 * lifetime_s)
+        standing = await self._database.call("SET", keys.of_pin(key), value, "PX", lifetime_ms, "NX", "GET")
+        return value if standing is None else bytes(standing)
+
+
+class RedisCursors:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # A node announces changes only. The stamp of its last shows whether Redis still has them all.
+        self._stamps: dict[str, bytes] = {}
+
+    async def advance(self, kind: str, values: Mapping[str, int]) -> None:
+        if values:
+            scored = (each for name, value in values.items() for each in (str(value), name))
+            await self._database.call("ZADD", keys.of_cursors(kind), "GT", *scored)
+
+    async def read(self, kind: str, names: Collection[str]) -> dict[str, int]:
+        if not (asked := list(names)):
+            return {}
+        values = await self._database.call("ZMSCORE", keys.of_cursors(kind), *asked)
+        return {
+            name: int(float(value)) for name, value in zip(asked, values, strict=True) if value is not None
+        }
+
+    async def announce(
+        self, node_id: str, arrived: Collection[str], left: Collection[str], lifetime_s: float
+    ) -> PresenceVersion:
+        known, self._stamps[node_id], version = await self._database.run(
+            "announce",
+            [keys.PRESENCE, keys.PRESENCE_VERSION],
+            node_id,
+            self._stamps.get(node_id, b""),
+            secrets.token_hex(8),
+            math.ceil(1000 * lifetime_s),
+            len(arrived),
+            *arrived,
+            *left,
+        )
+        return PresenceVersion(bool(known), version.decode())
+
+    async def present(self, agent_ids: Collection[str]) -> set[str]:
+        return {each.decode() for each in await self._database.run("present", [keys.PRESENCE], *agent_ids)}

@@ -1,0 +1,68 @@
+"""The copies port on SQLite: one transaction reads the whole store, or fills it."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import AsyncGenerator, Iterable, Iterator
+
+from thoughtbox_server.storage.ports import (
+    CursorRow,
+    DirectoryRow,
+    EntryRow,
+    ExpiringRow,
+    NotEmpty,
+    ReceiptRow,
+    Row,
+)
+from thoughtbox_server.storage.sqlite.database import Database
+
+# An entry may be a megabyte.
+ROWS_PER_STEP = 64
+
+_TABLES = ("events", "receipts", "directory", "pins", "cursors")
+_EXPIRY = "CAST(expires_at * 1e6 AS INTEGER)"
+_SELECT: dict[type[Row], str] = {
+    CursorRow: "SELECT kind, name, value FROM cursors",
+    DirectoryRow: "SELECT shelf, key, CAST(value AS BLOB) FROM directory",
+    ExpiringRow: f"SELECT key, {_EXPIRY}, value FROM pins WHERE expires_at > :now ORDER BY rowid",
+    EntryRow: "SELECT log_id, seq, mark, CAST(body AS BLOB) FROM events ORDER BY log_id, seq",
+    ReceiptRow: f"SELECT log_id, key, {_EXPIRY}, fingerprint, result FROM receipts"
+    " WHERE expires_at > :now ORDER BY log_id, number",
+}
+_INSERT: dict[type[Row], str] = {
+    CursorRow: "INSERT OR REPLACE INTO cursors VALUES (:kind, :name, :value)",
+    DirectoryRow: "INSERT OR REPLACE INTO directory VALUES (:shelf, :key, :value)",
+    ExpiringRow: "INSERT OR REPLACE INTO pins VALUES (:key, :expires_at_us / 1e6, :value)",
+    EntryRow: "INSERT INTO events VALUES (:log_id, :seq, :mark, :body)",
+    ReceiptRow: "INSERT OR REPLACE INTO receipts VALUES (:log_id, :key,"
+    " (SELECT ifnull(max(number), 0) + 1 FROM receipts WHERE log_id = :log_id),"
+    " :expires_at_us / 1e6, :fingerprint, :result)",
+}
+
+
+class SqliteBackupStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def dump(self) -> AsyncGenerator[Row, None]:
+        with self._database.snapshot() as db:
+            steps = _steps(db)
+            while rows := await asyncio.to_thread(next, steps, None):
+                for row in rows:
+                    yield row
+
+    async def load(self, rows: Iterable[Row]) -> None:
+        def fill(db: sqlite3.Connection) -> None:
+            if any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in _TABLES):
+                raise NotEmpty
+            for row in rows:
+                db.execute(_INSERT[type(row)], {name: getattr(row, name) for name in row.__struct_fields__})
+
+        await self._database.write_alone(fill)
+
+
+def _steps(db: sqlite3.Connection) -> Iterator[list[Row]]:
+    for kind, query in _SELECT.items():
+        found = db.execute(query, {"now": time.time()})
+        while some := found.fetchmany(ROWS_PER_STEP):
+            yield [kind(*values) for values in some]

@@ -1,0 +1,209 @@
+"""Statements over many rows at once, and the transactions around them.
+
+SQLite off the event loop: one thread reads, and one commits all waiting writes with a single fsync.
+"""
+
+import asyncio
+import functools
+import itertools
+import logging
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import Struct
+
+from thoughtbox_protocol.errors import Unavailable
+from thoughtbox_server.storage.ports import StoreError
+from thoughtbox_server.storage.sqlite import schema
+from thoughtbox_server.storage.worker_thread import WorkerThread, settle
+
+MAX_ROWS_PER_STATEMENT = 100
+
+Row = tuple[Any, ...]
+
+
+def execute_for(db: sqlite3.Connection, statement: str, rows: Sequence[Row]) -> list[Any]:
+    """Run a statement in which `{rows}` stands for a table of `rows`: once, unless they are too many."""
+    found: list[Any] = []
+    for start in range(0, len(rows), MAX_ROWS_PER_STATEMENT):
+        some = rows[start : start + MAX_ROWS_PER_STATEMENT]
+        found += db.execute(_with_table(statement, len(some), len(some[0])), list(itertools.chain(*some)))
+    return found
+
+
+@functools.cache
+def _with_table(statement: str, rows: int, columns: int) -> str:
+    row = f"({','.join('?' * columns)})"
+    return statement.replace("{rows}", f"VALUES {','.join([row] * rows)}")
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """A new one, unless one is open."""
+    if db.in_transaction:
+        yield
+    else:
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            yield
+
+
+@contextmanager
+def savepoint(db: sqlite3.Connection) -> Iterator[None]:
+    """A part of a transaction, which an IntegrityError undoes alone. Any other error goes on to undo the whole."""
+    db.execute("SAVEPOINT part")
+    try:
+        yield
+    except sqlite3.IntegrityError:
+        db.execute("ROLLBACK TO part")
+        db.execute("RELEASE part")
+        raise
+    db.execute("RELEASE part")
+
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+Work = Callable[[sqlite3.Connection], T]
+JointWork = Callable[[sqlite3.Connection, list[Item]], list[T]]
+
+logger = logging.getLogger(__name__)
+
+
+class _Write(Struct):
+    work: JointWork[Any, Any]
+    items: Sequence[Any]
+    done: asyncio.Future[list[Any]]
+
+
+class Database:
+    def __init__(self, file: Path, writers_script: str) -> None:
+        self._file = file
+        self._loop = asyncio.get_running_loop()
+        with ExitStack() as opened:
+            try:
+                self._writer = opened.enter_context(_connect(file))
+                schema.prepare(self._writer, file)
+                self._writer.executescript(writers_script)
+                self._reader = opened.enter_context(_connect(file))
+                self._glancer = opened.enter_context(_connect(file))
+            except sqlite3.Error as error:
+                raise StoreError(
+                    f"cannot open {file}: {error}. Check the file, or choose another folder with --data."
+                ) from None
+            self._write_lane = opened.enter_context(closing(WorkerThread("sqlite-write")))
+            self._read_lane = opened.enter_context(closing(WorkerThread("sqlite-read")))
+            self._opened = opened.pop_all()
+        # Each caller waits for its write, so the callers bound this list.
+        self._waiting: list[_Write] = []
+        self._is_committing = False
+
+    async def read(self, work: Work[T]) -> T:
+        with _failing_as_unavailable():
+            return await self._read_lane.run(lambda: work(self._reader))
+
+    def read_inline(self, work: Work[T]) -> T:
+        """Read on the event loop. For a few probes of pages in use, that is quicker than waking a thread.
+
+        It waits for no writer, and like any read it sees a commit only once that is synced.
+        """
+        try:
+            return work(self._glancer)
+        except sqlite3.Error as error:
+            raise _unavailable(error) from error
+
+    async def write(self, work: Work[T]) -> T:
+        """Run `work` in a transaction that it shares with others, and return once that is on disk."""
+        (result,) = await self.write_batched(_each_in_turn, [work])
+        return result
+
+    async def change(self, statement: str, *values: str | bytes | int) -> None:
+        """A `write` of one statement."""
+        await self.write(lambda db: db.execute(statement, values).close())
+
+    def write_batched(self, work: JointWork[Item, T], items: Sequence[Item]) -> asyncio.Future[list[T]]:
+        """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each.
+
+        It must be all or nothing by itself: if nothing else waits, no transaction is begun for it.
+        """
+        done: asyncio.Future[list[T]] = self._loop.create_future()
+        self._waiting.append(_Write(work, items, done))
+        if not self._is_committing:
+            self._commit_waiting()
+        return done
+
+    async def write_alone(self, work: Work[T]) -> T:
+        """Run long `work` in a transaction of its own, so that whatever it raises undoes nobody else's."""
+        with _failing_as_unavailable():
+            return await self._write_lane.run(lambda: self._commit(work))
+
+    @contextmanager
+    def snapshot(self) -> Iterator[sqlite3.Connection]:
+        """A connection that sees the store as it stands at its first read, and holds up no other."""
+        with _failing_as_unavailable(), _connect(self._file) as connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    async def empty_journal(self) -> None:
+        """Deleted rows are overwritten in the file, but older copies stay in the write-ahead log until this."""
+        with _failing_as_unavailable():
+            await self._write_lane.run(
+                lambda: self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").close()
+            )
+
+    async def close(self) -> None:
+        while self._is_committing:
+            with suppress(Unavailable):
+                await self.write(lambda db: None)
+        self._opened.close()
+
+    def _commit_waiting(self) -> None:
+        group, self._waiting = self._waiting, []
+        self._is_committing = bool(group)
+        if group:
+            self._write_lane.submit(partial(_carry_out, self._writer, group), partial(self._answer, group))
+
+    def _answer(self, group: list[_Write], results: list[Any] | None, error: BaseException | None) -> None:
+        failure = _unavailable(error) if error else None
+        remaining = iter(results or ())
+        for write in group:
+            settle(write.done, list(itertools.islice(remaining, len(write.items))), failure)
+        self._commit_waiting()
+
+    def _commit(self, work: Work[T]) -> T:
+        with transaction(self._writer):
+            return work(self._writer)
+
+
+def _carry_out(db: sqlite3.Connection, group: list[_Write]) -> list[Any]:
+    runs = [
+        (work, [item for write in writes for item in write.items])
+        for work, writes in itertools.groupby(group, lambda write: write.work)
+    ]
+    with transaction(db) if len(runs) > 1 else nullcontext():
+        return [result for work, items in runs for result in work(db, items)]
+
+
+def _each_in_turn(db: sqlite3.Connection, works: list[Work[T]]) -> list[T]:
+    with transaction(db):
+        return [work(db) for work in works]
+
+
+def _connect(file: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(file, isolation_level=None, check_same_thread=False))
+
+
+@contextmanager
+def _failing_as_unavailable() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise _unavailable(error) from error
+
+
+def _unavailable(error: BaseException) -> Unavailable:
+    logger.error("SQLite failed: %s", error)
+    return Unavailable(f"The server's store failed: {error}.", "Retry with the same key.")

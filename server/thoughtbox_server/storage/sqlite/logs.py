@@ -1,0 +1,280 @@
+"""Appending to many logs in one statement.
+
+The thread gives up the interpreter several times in each statement, and must then wait for the event loop to hand
+it back. So the checks, the inserts and the commit are all one INSERT, into a view whose triggers do the work.
+
+The logs port on SQLite.
+"""
+
+import itertools
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, nullcontext
+
+from thoughtbox_protocol.limits import KIB
+from thoughtbox_server.domain.position import START, Position
+from thoughtbox_server.storage.ports import (
+    Append,
+    Entry,
+    Listener,
+    LogHead,
+    Logs,
+    Receipt,
+    StaleHead,
+    history_lost,
+    within_bytes,
+)
+from thoughtbox_server.storage.sqlite.database import (
+    MAX_ROWS_PER_STATEMENT,
+    Database,
+    Row,
+    execute_for,
+    savepoint,
+    transaction,
+)
+from thoughtbox_server.storage.sqlite.schema import sweep_of
+
+# Each number of rows is a statement of its own, which sqlite3 keeps for reuse along with its last values.
+MAX_BYTES_PER_STATEMENT = 128 * KIB
+
+_STALE = "stale head"
+_APPEND = "INSERT INTO appends {rows}"
+_COLUMNS = ("log_id", "head", "seq", "mark", "body", "key", "now", "fingerprint", "result")
+_BODY, _RESULT = _COLUMNS.index("body"), _COLUMNS.index("result")
+# No value is None or bytes: sqlite3 would look for an adapter for each, which costs more than storing the row.
+_NO_HEAD, _NO_ENTRY, _NO_RECEIPT = "", (0, "", b""), ("", 0, "", "")
+
+_CHECK_HEAD = f"""
+SELECT RAISE(ABORT, '{_STALE}') WHERE new.head != '' AND new.head != ifnull(
+    (SELECT seq || ' ' || mark FROM events WHERE log_id = new.log_id ORDER BY seq DESC LIMIT 1), '0 '
+)
+"""
+# They are the connection's own, and no part of the file. A row has an entry or a receipt or both, and each
+# append's first row has the head that it expects.
+_CREATE = """
+CREATE TEMP VIEW appends AS SELECT {columns};
+
+CREATE TEMP TRIGGER add_entry INSTEAD OF INSERT ON appends WHEN new.seq > 0 BEGIN
+    {check_head};
+    INSERT INTO events VALUES (new.log_id, new.seq, new.mark, new.body);
+END;
+
+CREATE TEMP TRIGGER add_no_entry INSTEAD OF INSERT ON appends WHEN new.seq = 0 BEGIN
+    {check_head};
+END;
+
+CREATE TEMP TRIGGER add_receipt INSTEAD OF INSERT ON appends WHEN new.key != '' BEGIN
+    INSERT OR REPLACE INTO receipts VALUES (
+        new.log_id,
+        new.key,
+        (SELECT ifnull(max(number), 0) + 1 FROM receipts WHERE log_id = new.log_id),
+        new.now + {key_lifetime_s},
+        new.fingerprint,
+        new.result
+    );
+    DELETE FROM receipts WHERE log_id = new.log_id
+        AND number <= (SELECT max(number) FROM receipts WHERE log_id = new.log_id) - {max_keys};
+    {sweep};
+END;
+"""
+
+
+def appends_view(key_lifetime_s: float, max_keys: int) -> str:
+    """The script that a connection runs before it can `append_each`."""
+    columns, sweep = ", ".join(f"NULL AS {each}" for each in _COLUMNS), sweep_of("receipts", now="new.now")
+    return _CREATE.format(
+        columns=columns, check_head=_CHECK_HEAD, key_lifetime_s=key_lifetime_s, max_keys=max_keys, sweep=sweep
+    )
+
+
+def append_each(db: sqlite3.Connection, appends: Sequence[Append]) -> list[Exception | None]:
+    """Store each that follows its log's head, and refuse the rest."""
+    if _store(db, appends):
+        return [None] * len(appends)
+    with transaction(db):
+        return [None if _store(db, [each]) else StaleHead(each.log_id) for each in appends]
+
+
+def _store(db: sqlite3.Connection, appends: Sequence[Append]) -> bool:
+    """All of them, or none if one is stale."""
+    rows = _rows_of(appends)
+    try:
+        if len(rows) <= MAX_ROWS_PER_STATEMENT and _size_of(rows) <= MAX_BYTES_PER_STATEMENT:
+            execute_for(db, _APPEND, rows)
+        else:
+            with transaction(db), savepoint(db):
+                _store_in_halves(db, rows)
+    except sqlite3.IntegrityError as error:
+        if str(error) != _STALE:
+            raise
+        return False
+    return True
+
+
+def _rows_of(appends: Sequence[Append]) -> list[Row]:
+    rows: list[Row] = []
+    now = time.time()
+    for each in appends:
+        head = f"{each.after.seq} {each.after.mark}"
+        receipts = _receipt_columns(each.receipts, now) if each.receipts else [_NO_RECEIPT]
+        for entry, receipt in itertools.zip_longest(each.entries, receipts):
+            seq, mark, body = entry or _NO_ENTRY
+            rows.append((each.log_id, head, seq, mark, bytearray(body), *(receipt or _NO_RECEIPT)))
+            head = _NO_HEAD
+    return rows
+
+
+def _receipt_columns(receipts: Mapping[str, Receipt], now: float) -> list[Row]:
+    return [(key, now, bytearray(each.fingerprint), bytearray(each.result)) for key, each in receipts.items()]
+
+
+def _size_of(rows: list[Row]) -> int:
+    return sum([len(row[_BODY]) + len(row[_RESULT]) for row in rows])
+
+
+def _store_in_halves(db: sqlite3.Connection, rows: list[Row]) -> None:
+    if len(rows) == 1 or _size_of(rows) <= MAX_BYTES_PER_STATEMENT:
+        execute_for(db, _APPEND, rows)
+    else:
+        _store_in_halves(db, rows[: len(rows) // 2])
+        _store_in_halves(db, rows[len(rows) // 2 :])
+
+
+# The cast keeps a row readable, and so checkable, after someone has edited it as text.
+_ENTRIES = "SELECT seq, mark, CAST(body AS BLOB) FROM events WHERE log_id = ?"
+_RECEIPTS = """
+WITH asked (log_id, key) AS ({rows})
+SELECT log_id, key, expires_at, fingerprint, result FROM asked CROSS JOIN receipts USING (log_id, key)
+"""
+
+
+class SqliteLogs(Logs):
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._in_use: set[str] = set()
+        # Of those, the heads that this process wrote last. An append still checks its own against the file.
+        self._heads: dict[str, Position] = {}
+
+    @asynccontextmanager
+    async def lock(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[LogHead]:
+        # The folder's lock leaves no other node to wait for.
+        yield self._known_turns({log_id: keys}).get(log_id) or await self._database.read(
+            lambda db: LogHead(_head(db, log_id), _receipts(db, {log_id: keys}).get(log_id, {}))
+        )
+
+    def lock_available(self, keys: Mapping[str, Collection[str]]) -> nullcontext[dict[str, LogHead]]:
+        return nullcontext(self._known_turns(keys))
+
+    async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
+        for each in appends:
+            self._heads.pop(each.log_id, None)
+        failures = await self._database.write_batched(append_each, appends)
+        for each, failure in zip(appends, failures, strict=True):
+            head = each.entries[-1].position if each.entries else each.after
+            if not failure and head.seq and each.log_id in self._in_use:
+                self._heads[each.log_id] = head
+        return failures
+
+    async def install(self, log_id: str, entries: Iterable[Entry]) -> None:
+        def insert_if_empty(db: sqlite3.Connection) -> None:
+            if _head(db, log_id) != START:
+                raise StaleHead(log_id)
+            db.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", ((log_id, *each) for each in entries))
+
+        await self._database.write_alone(insert_if_empty)
+
+    async def read(
+        self, log_id: str, after: int, limit: int, max_bytes: int, *, within: Position = START
+    ) -> list[Entry]:
+        def read_page(db: sqlite3.Connection) -> list[Entry]:
+            _require(db, log_id, within)
+            query = f"{_ENTRIES} AND seq > ? ORDER BY seq LIMIT ?"
+            with closing(db.execute(query, (log_id, after, limit))) as rows:
+                return within_bytes(map(Entry._make, rows), max_bytes)
+
+        return await self._database.read(read_page)
+
+    async def fetch(
+        self, log_id: str, seqs: Sequence[int], max_bytes: int, *, within: Position = START
+    ) -> list[Entry]:
+        def entries(db: sqlite3.Connection) -> Iterator[Entry]:
+            _require(db, log_id, within)
+            for seq in seqs:
+                row = db.execute(f"{_ENTRIES} AND seq = ?", (log_id, seq)).fetchone()
+                if row is None:
+                    return
+                yield Entry(*row)
+
+        return await self._database.read(lambda db: within_bytes(entries(db), max_bytes))
+
+    async def delete(self, log_id: str) -> None:
+        def delete_rows(db: sqlite3.Connection) -> None:
+            for table in ("events", "receipts", "snapshots"):
+                db.execute(f"DELETE FROM {table} WHERE log_id = ?", (log_id,))
+
+        try:
+            await self._database.write(delete_rows)
+        finally:
+            self._heads.pop(log_id, None)
+        await self._database.empty_journal()
+
+    async def keep_snapshot(self, log_id: str, reaches: Position, snapshot: bytes) -> None:
+        statement = (
+            "INSERT OR REPLACE INTO snapshots SELECT log_id, seq, ? FROM events"
+            " WHERE log_id = ? AND seq = ? AND mark = ?"
+        )
+        await self._database.change(statement, snapshot, log_id, *reaches)
+
+    async def snapshots(self, log_id: str, seqs: Sequence[int]) -> list[bytes]:
+        def read_each(db: sqlite3.Connection) -> list[bytes]:
+            query = "SELECT CAST(body AS BLOB) FROM snapshots WHERE log_id = ? AND seq = ?"
+            rows = (db.execute(query, (log_id, seq)).fetchone() for seq in seqs)
+            return [body for (body,) in itertools.takewhile(bool, rows)]
+
+        return await self._database.read(read_each)
+
+    async def drop_snapshots(self, log_id: str) -> None:
+        await self._database.change("DELETE FROM snapshots WHERE log_id = ?", log_id)
+
+    async def heads(self, log_ids: Collection[str]) -> dict[str, Position]:
+        heads = await self._database.read(lambda db: {each: _head(db, each) for each in log_ids})
+        for log_id, head in heads.items():
+            if head != self._heads.get(log_id, head):
+                del self._heads[log_id]
+        return heads
+
+    def listen(self, log_id: str, listener: Listener) -> None:
+        """There is no other node to hear from. But the log is in use, so its head is worth remembering."""
+        self._in_use.add(log_id)
+
+    def stop_listening(self, log_id: str) -> None:
+        self._in_use.discard(log_id)
+        self._heads.pop(log_id, None)
+
+    def _known_turns(self, keys: Mapping[str, Collection[str]]) -> dict[str, LogHead]:
+        heads = self._heads
+        keyed = {each: some for each, some in keys.items() if some and each in heads}
+        receipts = self._database.read_inline(lambda db: _receipts(db, keyed)) if keyed else {}
+        return {each: LogHead(heads[each], receipts.get(each, {})) for each in keys if each in heads}
+
+
+def _head(db: sqlite3.Connection, log_id: str) -> Position:
+    query = "SELECT seq, mark FROM events WHERE log_id = ? ORDER BY seq DESC LIMIT 1"
+    row = db.execute(query, (log_id,)).fetchone()
+    return Position(*row) if row else START
+
+
+def _require(db: sqlite3.Connection, log_id: str, position: Position) -> None:
+    query = "SELECT 1 FROM events WHERE log_id = ? AND seq = ? AND mark = ?"
+    if position != START and db.execute(query, (log_id, *position)).fetchone() is None:
+        raise history_lost(position.seq)
+
+
+def _receipts(db: sqlite3.Connection, keys: Mapping[str, Collection[str]]) -> dict[str, dict[str, Receipt]]:
+    found: dict[str, dict[str, Receipt]] = {}
+    asked = [(log_id, key) for log_id, some in keys.items() for key in some]
+    for log_id, key, expires_at, fingerprint, result in execute_for(db, _RECEIPTS, asked):
+        if expires_at > time.time():
+            found.setdefault(log_id, {})[key] = Receipt(fingerprint, result)
+    return found

@@ -1,0 +1,90 @@
+"""`POST /call` and the routes for operators."""
+
+import asyncio
+
+import prometheus_client
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+
+from thoughtbox_protocol.codecs import JSON
+from thoughtbox_protocol.errors import ThoughtboxError, TooLarge, Unauthenticated, Unavailable
+from thoughtbox_protocol.limits import MAX_FRAME_BYTES
+from thoughtbox_server import metrics
+from thoughtbox_server.api.dispatcher import Dispatcher
+from thoughtbox_server.identity.caller import Caller
+from thoughtbox_server.node import Node
+from thoughtbox_server.streams.subscription import Subscription
+from thoughtbox_server.transport.replies import http_reply, show_authorization
+
+
+async def serve_call(node: Node, request: Request) -> Response:
+    """One request frame in, its reply out."""
+    caller = Caller(node.settings, node.agents)
+    try:
+        await show_authorization(request, caller)
+        frame = JSON.decode(await _read_body(request))
+        node.drain.refuse_if_begun()
+    except ThoughtboxError as refusal:
+        return http_reply(None, refusal)
+    except ClientDisconnect:
+        return Response(status_code=400)
+    replies: list[Response] = []
+    dispatcher = Dispatcher(node, caller, lambda *reply: replies.append(http_reply(*reply)))
+    with node.drain.held(lambda: None):
+        await dispatcher.dispatch(frame)
+        # Only now is there a long poll to end.
+        with node.drain.held(dispatcher.close):
+            await _finish_unless_abandoned(dispatcher, request)
+    return replies[0]
+
+
+async def serve_health(request: Request) -> Response:
+    return JSONResponse({"status": "ok"})
+
+
+async def serve_readiness(node: Node, request: Request) -> Response:
+    try:
+        await node.check_ready()
+    except Unavailable as error:
+        return JSONResponse({"status": "unavailable", "reason": error.message}, 503)
+    return JSONResponse({"status": "ok"})
+
+
+async def serve_metrics(node: Node, request: Request) -> Response:
+    caller = Caller(node.settings, node.agents)
+    try:
+        await show_authorization(request, caller)
+        if not caller.has_shown_credentials:
+            raise Unauthenticated("This server has a key.", "Send Authorization: Bearer TOKEN-OR-KEY.")
+    except ThoughtboxError as refusal:
+        return http_reply(None, refusal)
+    streams = [
+        each for log in node.writers.followed() for each in log.feed.readers if isinstance(each, Subscription)
+    ]
+    metrics.CONNECTIONS.set(node.sockets.taken)
+    metrics.LOADED_LOGS.set(len(node.writers))
+    metrics.STREAMS.set(len(streams))
+    metrics.STREAM_LAG.set(max([0, *(each.feed.head.seq - each.position.seq for each in streams)]))
+    return Response(prometheus_client.generate_latest(), media_type="text/plain; version=0.0.4")
+
+
+async def _finish_unless_abandoned(dispatcher: Dispatcher, request: Request) -> None:
+    """A claim that went on waiting would take a problem for a caller who is no longer there."""
+    # The body has been read, so all that can still be received is that the client has gone.
+    gone = asyncio.ensure_future(request.receive())
+    gone.add_done_callback(lambda _: dispatcher.close())
+    try:
+        await dispatcher.finish()
+    finally:
+        gone.cancel()
+
+
+async def _read_body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_FRAME_BYTES:
+            raise TooLarge(
+                f"A request may have at most {MAX_FRAME_BYTES:,} bytes.", "Split it over several calls."
+            )
+    return bytes(body)

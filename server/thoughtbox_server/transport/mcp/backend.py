@@ -1,0 +1,240 @@
+"""What outlasts a request: who registered on a session, and which notices last left for an agent.
+
+One HTTP request's way to the dispatcher.
+"""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import msgspec
+from starlette.requests import Request
+
+from thoughtbox_mcp.authors import registers
+from thoughtbox_mcp.backend import Fields
+from thoughtbox_protocol.codecs import JSON
+from thoughtbox_protocol.errors import ThoughtboxError, Unauthenticated, Unavailable
+from thoughtbox_protocol.operation import Operation, Result
+from thoughtbox_protocol.operations.streams import Subscribe
+from thoughtbox_protocol.operations.team import NOTHING_READ
+from thoughtbox_server.api.dispatcher import Dispatcher
+from thoughtbox_server.engine.batch import shutting_down
+from thoughtbox_server.identity.agents import Agent, Agents, hash_secret
+from thoughtbox_server.identity.caller import Caller
+from thoughtbox_server.node import Node
+from thoughtbox_server.storage.ports import Directory
+from thoughtbox_server.streams.outbox import Outbox
+from thoughtbox_server.transport.replies import show_authorization
+
+MAX_AGENTS_PER_SESSION = 64
+
+_SENT = "mcp-sent"
+
+
+class _Registration(msgspec.Struct):
+    agent_id: str
+    token_hash: str | None
+
+
+class Sessions:
+    """A session's id is a secret, so only its hash is stored. One where nobody registers stores nothing."""
+
+    def __init__(self, directory: Directory, agents: Agents) -> None:
+        self._directory = directory
+        self._agents = agents
+
+    async def agents_of(self, session_id: str) -> list[Agent]:
+        """The latest to register, oldest first, without those whose token has since been withdrawn."""
+        rows = await self._directory.scan(_shelf(session_id), None, MAX_AGENTS_PER_SESSION, reverse=True)
+        held = []
+        for _, stored in reversed(rows):
+            registration = msgspec.json.decode(stored, type=_Registration)
+            agent = await self._agents.find(registration.agent_id)
+            if agent and agent.token_hash == registration.token_hash:
+                held.append(agent)
+        return held
+
+    async def add(self, session_id: str, agent: Agent) -> None:
+        # A row each, because sub-agents register at the same moment.
+        stored = msgspec.json.encode(_Registration(agent.agent_id, agent.token_hash))
+        await self._directory.put(_shelf(session_id), f"{agent.registered_at} {agent.agent_id}", stored)
+
+    async def end(self, session_id: str) -> None:
+        while rows := await self._directory.scan(_shelf(session_id), None, MAX_AGENTS_PER_SESSION):
+            for key, _ in rows:
+                await self._directory.delete(_shelf(session_id), key)
+
+    async def last_sent(self, reader: str) -> str:
+        stored = await self._directory.get(_SENT, reader)
+        return NOTHING_READ if stored is None else stored.decode()
+
+    async def note_sent(self, reader: str, ack: str) -> None:
+        if ack == NOTHING_READ:
+            await self._directory.delete(_SENT, reader)
+        else:
+            await self._directory.put(_SENT, reader, ack.encode())
+
+
+def _shelf(session_id: str) -> str:
+    return f"mcp-sessions/{hash_secret(session_id)}"
+
+
+MAX_STAGES_REMEMBERED = 10_000
+
+
+@dataclass
+class _Stage:
+    """It only decides which step `get_state` suggests, so a node may forget it."""
+
+    number: int = 0
+
+
+@functools.lru_cache(MAX_STAGES_REMEMBERED)
+def _stage_of(client: str) -> _Stage:
+    return _Stage()
+
+
+class HttpBackend:
+    def __init__(self, node: Node, sessions: Sessions, request: Request, session_id: str | None) -> None:
+        self.session_id = session_id
+        self.registered: dict[str, str] = {}
+        self._node = node
+        self._sessions = sessions
+        self._request = request
+        self._caller = Caller(node.settings, node.agents)
+        self._has_own_identity = False
+        self._is_abandoned = False
+        self._waits_end = asyncio.Event()
+
+    @classmethod
+    async def open(cls, node: Node, sessions: Sessions, request: Request, session_id: str | None) -> Self:
+        line = cls(node, sessions, request, session_id)
+        await line._identify()
+        return line
+
+    @property
+    def agent_id(self) -> str | None:
+        return self._caller.actor.agent_id
+
+    @property
+    def has_session(self) -> bool:
+        return self.session_id is not None
+
+    async def home(self) -> None:
+        return None
+
+    async def send(self, args: Operation[Any]) -> Fields:
+        caller, before = self._caller, self._caller.actor
+        stage = _stage_of(hash_secret(self.session_id) if self.session_id else before.principal)
+        caller.gateway_stage = stage.number
+        result = await self._dispatch(args)
+        stage.number = caller.gateway_stage
+        if registers(args):
+            await self._note_registration()
+            caller.actor = before if self._has_own_identity else caller.actor
+        fields: Fields = msgspec.json.decode(msgspec.json.encode(result))
+        return fields
+
+    async def last_sent(self, reader: str) -> str:
+        return await self._sessions.last_sent(reader)
+
+    async def note_sent(self, reader: str, ack: str) -> None:
+        if not (self._is_abandoned or await self._request.is_disconnected()):
+            await self._sessions.note_sent(reader, ack)
+
+    @contextlib.asynccontextmanager
+    async def follow(self, workspace_id: str) -> AsyncIterator[AsyncIterator[Fields]]:
+        frames = _Frames(1)
+        outbox = Outbox(self._node.stores.logs, JSON, frames)
+
+        async def end_with_the_waits() -> None:
+            await self._waits_end.wait()
+            await frames.end_with(shutting_down())
+
+        ending = asyncio.create_task(end_with_the_waits())
+        try:
+            await self._dispatch(Subscribe(workspace_id), outbox)
+            yield _events_in(frames)
+        finally:
+            outbox.close()
+            ending.cancel()
+
+    def end_waits(self) -> None:
+        self._waits_end.set()
+
+    def abandon(self) -> None:
+        """The client will not read the result."""
+        self._is_abandoned = True
+        self.end_waits()
+
+    async def _identify(self) -> None:
+        caller = self._caller
+        if self.session_id:
+            caller.resume_guest(self.session_id)
+        await show_authorization(self._request, caller)
+        shown = caller.actor
+        if shown.is_guest and not caller.has_key:
+            raise Unauthenticated("This server has a key.", "Send Authorization: Bearer TOKEN-OR-KEY.")
+        self._has_own_identity = not shown.is_guest
+        for agent in await self._sessions.agents_of(self.session_id) if self.session_id else ():
+            if agent.agent_id != shown.agent_id:
+                caller.become(agent)
+                self.registered[agent.agent_id] = agent.name
+        caller.actor = shown if self._has_own_identity else caller.actor
+
+    async def _note_registration(self) -> None:
+        agent = await self._node.agents.find(self._caller.actor.principal)
+        if agent and self.session_id:
+            await self._sessions.add(self.session_id, agent)
+            self.registered[agent.agent_id] = agent.name
+
+    async def _dispatch(self, args: Operation[Any], outbox: Outbox | None = None) -> Result:
+        outcomes: list[Result | ThoughtboxError] = []
+        dispatcher = Dispatcher(self._node, self._caller, lambda _, outcome: outcomes.append(outcome), outbox)
+        await dispatcher.dispatch({"operation": args.declaration.name, "args": msgspec.to_builtins(args)})
+        await dispatcher.settle()
+        if not outcomes:
+            await self._wait_for_long_poll(dispatcher)
+        if isinstance(outcomes[0], ThoughtboxError):
+            raise outcomes[0]
+        return outcomes[0]
+
+    async def _wait_for_long_poll(self, dispatcher: Dispatcher) -> None:
+        # The body has been read, so all that can still be received is that the client has gone.
+        ends = (dispatcher.finish(), self._waits_end.wait(), self._request.receive())
+        tasks = [asyncio.ensure_future(each) for each in ends]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            dispatcher.close()
+            for task in tasks:
+                task.cancel()
+        await dispatcher.finish()
+
+
+class _Frames(asyncio.Queue[bytes]):
+    """Where an outbox delivers when there is no socket."""
+
+    def write_now(self, frame: bytes) -> bool:
+        return False
+
+    async def send(self, frame: bytes) -> None:
+        await self.put(frame)
+
+    async def abort(self) -> None:
+        await self.end_with(Unavailable("The stream failed.", "Follow it again."))
+
+    async def end_with(self, error: ThoughtboxError) -> None:
+        await self.put(JSON.encode({"error": error.to_wire()}))
+
+
+async def _events_in(frames: asyncio.Queue[bytes]) -> AsyncIterator[Fields]:
+    while True:
+        frame = JSON.decode(await frames.get())
+        if "error" in frame:
+            raise ThoughtboxError.from_wire(frame["error"])
+        for event in frame.get("events", ()):
+            yield event
