@@ -54,25 +54,25 @@ class Evidence:
 
 def lost(evidence):
     for name, call in evidence.writes.items():
-        if call.result and name not in evidence.backup_store:
+        if call.result and name not in evidence.copies:
             yield f"{call.client}'s {name[1]!r} was acknowledged at seq {call.result['seq']}, and is not stored"
 
 
 def doubled(evidence):
-    for (_, text), events in evidence.backup_store.items():
+    for (_, text), events in evidence.copies.items():
         if len(events) > 1:
             yield f"{text!r} is stored at seqs {[event['seq'] for event in events]}"
 
 
 def invented(evidence):
-    for name, events in evidence.backup_store.items():
+    for name, events in evidence.copies.items():
         if name not in evidence.writes:
             yield f"{name[1]!r} is stored at seq {events[0]['seq']}, and nobody sent it there"
 
 
 def altered(evidence):
     for name, call in evidence.writes.items():
-        events = evidence.backup_store.get(name, ())
+        events = evidence.copies.get(name, ())
         if call.result and len(events) == 1:
             for what, promised, stored in _promises(call, events[0], evidence.history.logs[call.workspace]):
                 if promised != stored:
