@@ -128,7 +128,7 @@ class Context(Struct):
         try:
             events = await self._fetch(fetch.seqs)
         except Damaged:
-            await self.node.writers[self.log_id].look_for_damage()
+            await self.node.writers[self.log_id].reload_after_damage()
             raise
         return await asyncio.to_thread(_build_to_fit, fetch, events)
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from thoughtbox_server.engine.writer import Turns
 
 # Few enough that the store works on one round while the node decides the next.
-MAX_LOGS_PER_ROUND = 12
+MAX_LOGS_PER_GROUP = 12
 
 
 class Participant(Protocol):
@@ -36,7 +36,7 @@ class GroupCommitter:
         self._next: asyncio.Task[None] | None = None
 
     def join(self, log: Participant) -> asyncio.Task[None]:
-        if self._next is None or len(self._joined) == MAX_LOGS_PER_ROUND:
+        if self._next is None or len(self._joined) == MAX_LOGS_PER_GROUP:
             self._joined = []
             self._next = self._loop.create_task(self._run(self._joined))
         self._joined.append(log)

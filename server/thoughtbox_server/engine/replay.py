@@ -63,7 +63,7 @@ def note_damage(state: State, damage: Damaged) -> None:
 
 
 MAX_SNAPSHOTS_PER_STEP = 32
-MAX_LANDMARK_BYTES = 4096 * KIB
+MAX_STRUCTURAL_BYTES = 4096 * KIB
 
 
 async def skip_ahead(logs: Logs, state: State, head: Position) -> bool:
@@ -74,7 +74,7 @@ async def skip_ahead(logs: Logs, state: State, head: Position) -> bool:
     seqs = [seq for each in snapshots for seq in each.structural_seqs]
     try:
         # A mark is random, so if the last position stands, all that led up to it does.
-        entries = await logs.fetch(state.log_id, seqs, MAX_LANDMARK_BYTES, within=snapshots[-1].reaches)
+        entries = await logs.fetch(state.log_id, seqs, MAX_STRUCTURAL_BYTES, within=snapshots[-1].reaches)
     except HistoryChanged:
         return False
     structural_seqs: list[Event] = []

@@ -17,7 +17,7 @@ from thoughtbox_server.engine.replay import read_page, replay, save_snapshots, s
 from thoughtbox_server.storage.ports import Commit, Entry, Logs, StaleHead
 from thoughtbox_server.streams.feed import Feed
 
-MAX_HEARD_BYTES = 8 * 1024 * KIB
+MAX_PENDING_BYTES = 8 * 1024 * KIB
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ class Replica:
         """Keep a commit for later: a batch may be using the state now."""
         self._heard.append(commit)
         self._heard_bytes += commit.size_bytes
-        while self._heard_bytes > MAX_HEARD_BYTES:
+        while self._heard_bytes > MAX_PENDING_BYTES:
             self._take_heard()
             self.is_stale = True
 

@@ -38,7 +38,7 @@ from thoughtbox_server.streams.feed import Feed
 # Called in the log's turn, before a batch's events are appended. What it returns is awaited, and must succeed.
 BeforeCommit = Callable[[Batch], Awaitable[None] | None]
 
-MAX_BATCH_JOBS = 256
+MAX_BATCH_COMMANDS = 256
 MAX_ATTEMPTS = 3
 # A writer further behind than this catches up before it makes the other nodes wait.
 MAX_EVENTS_BEHIND = MAX_PAGE_ITEMS
@@ -67,7 +67,7 @@ class Turns:
 
     async def take(self, *, may_step_aside: bool = True) -> None:
         """A whole turn, with whatever waiting it needs. If it raises, the caller must `recover`."""
-        jobs = list(itertools.islice(self.queue, MAX_BATCH_JOBS))
+        jobs = list(itertools.islice(self.queue, MAX_BATCH_COMMANDS))
         keys, writing = {job.key for job in jobs if job.key}, any(job.writes for job in jobs)
         async with self._logs.lock(self._log_id, keys, writing=writing) as turn:
             if not (writing and may_step_aside and self.replica.events_behind(turn.head) > MAX_EVENTS_BEHIND):
@@ -80,7 +80,7 @@ class Turns:
         """Those at the front of the queue."""
         jobs: list[Command[Any]] = []
         for job in self.queue:
-            if not job.is_routine or len(jobs) == MAX_BATCH_JOBS:
+            if not job.is_routine or len(jobs) == MAX_BATCH_COMMANDS:
                 break
             jobs.append(job)
         return jobs
@@ -203,7 +203,7 @@ class LogWriter:
         """Read the state in its turn, for the server's own purposes: this checks nobody's access."""
         return self.submit(Command(lambda batch: view(batch.state)))
 
-    async def look_for_damage(self) -> None:
+    async def reload_after_damage(self) -> None:
         """A read has met damage. Unless the state knows of it, it is loaded again, from events and not snapshots."""
         if not await self.inspect(lambda state: state.damage is not None):
             with contextlib.suppress(Unavailable):

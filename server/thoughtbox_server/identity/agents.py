@@ -195,7 +195,7 @@ class Agents:
         return msgspec.json.decode(standing, type=Agent)
 
 
-def token_lookup(row: DirectoryRow) -> DirectoryRow | None:
+def token_index_row(row: DirectoryRow) -> DirectoryRow | None:
     """If the row is an agent that has a token, the row by which that token finds it."""
     agent = msgspec.json.decode(row.value, type=Agent) if row.namespace == _AGENTS else None
     return DirectoryRow(_TOKENS, agent.token_hash, row.key.encode()) if agent and agent.token_hash else None

@@ -9,7 +9,7 @@ import msgspec
 
 from thoughtbox_server.clock import now_ms
 from thoughtbox_server.domain.timestamps import timestamp
-from thoughtbox_server.identity.agents import token_lookup
+from thoughtbox_server.identity.agents import token_index_row
 from thoughtbox_server.storage.indexes import unconfirmed
 from thoughtbox_server.storage.ports import BackupStore, DirectoryRow, Row
 from thoughtbox_server.transfer.framing import BACKUP, BadFile, Fields, Reader, Writer
@@ -43,7 +43,7 @@ def read_backup(lines: Iterable[str]) -> Iterator[Row]:
 def _reconciled(row: Row) -> Iterator[Row]:
     """The directory may have been read over some time, and later than the logs."""
     yield unconfirmed(row) if isinstance(row, DirectoryRow) else row
-    if isinstance(row, DirectoryRow) and (lookup := token_lookup(row)):
+    if isinstance(row, DirectoryRow) and (lookup := token_index_row(row)):
         yield lookup
 
 

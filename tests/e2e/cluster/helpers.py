@@ -58,7 +58,7 @@ def line_length(redis, team):
 
 
 @contextlib.contextmanager
-def turn_held(redis, team):
+def lock_held(redis, team):
     """Stand first in the workspace's line, as a busy node would, so that writes wait."""
     log_keys = keys.of_log(team.id)
     while redis.command("PTTL", log_keys.writer) > ABANDONED_MS:  # a node has kept the turn

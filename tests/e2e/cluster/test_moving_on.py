@@ -11,10 +11,10 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from tests.e2e.cluster.helpers import (
     contents_of,
     line_length,
+    lock_held,
     paused,
     post,
     stored_events,
-    turn_held,
     until,
     until_readiness,
 )
@@ -33,7 +33,7 @@ async def test_sigterm_answers_the_writes_in_flight_and_then_closes_with_1012(te
     node, message = nodes[0], {"workspaceId": team.id, "content": "in flight"}
     waiting = await team.lead.send("wait", {"timeout": 25})
     await team.lead.call("whoami")
-    with turn_held(redis, team):
+    with lock_held(redis, team):
         written = await team.a.send("post_message", message)
         await until(lambda: line_length(redis, team) == 2)
         node.process.send_signal(signal.SIGTERM)
@@ -54,7 +54,7 @@ async def test_sigterm_answers_the_writes_in_flight_and_then_closes_with_1012(te
 
 async def test_a_write_that_outlasts_the_drain_is_answered_as_unavailable(redis, start_node, assemble):
     team = await assemble(node := start_node(redis, constants={(serve, "DRAIN_TIMEOUT_S"): 1.2}))
-    with turn_held(redis, team):
+    with lock_held(redis, team):
         written = await team.a.send("post_message", {"workspaceId": team.id, "content": "stuck"})
         await until(lambda: line_length(redis, team) == 2)
         node.process.send_signal(signal.SIGTERM)

@@ -6,11 +6,11 @@ import itertools
 from tests.e2e.cluster.helpers import (
     contents_of,
     line_length,
+    lock_held,
     paused,
     post,
     post_many,
     stored_events,
-    turn_held,
     until,
 )
 from thoughtbox_server.identity import presence
@@ -196,7 +196,7 @@ async def test_a_new_node_resumes_a_stream_from_far_back_and_takes_a_write(team,
 async def test_a_workspace_whose_turn_is_taken_holds_up_no_other(redis, start_node, assemble):
     node = start_node(redis)
     blocked, free = await assemble(node), await assemble(node)
-    with turn_held(redis, blocked):
+    with lock_held(redis, blocked):
         # Both writes wait in the node's sockets, so that it reads them in one pass.
         with paused(node):
             waiting = await blocked.a.send("post_message", {"workspaceId": blocked.id, "content": "late"})

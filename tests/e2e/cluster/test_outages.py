@@ -11,11 +11,11 @@ import pytest
 from tests.e2e.cluster.helpers import (
     contents_of,
     line_length,
+    lock_held,
     paused,
     post,
     post_until_answered,
     stored_events,
-    turn_held,
     until,
     until_readiness,
 )
@@ -109,7 +109,7 @@ async def test_an_append_whose_reply_was_lost_is_delivered_and_not_repeated(redi
 
 
 async def test_a_node_stopped_with_the_turn_holds_up_the_others_only_for_its_lease(team, nodes, redis):
-    with turn_held(redis, team):
+    with lock_held(redis, team):
         late = await team.a.send("post_message", {"workspaceId": team.id, "content": "late"}, key="late")
         await until(lambda: line_length(redis, team) == 2)
         nodes[0].process.send_signal(signal.SIGSTOP)

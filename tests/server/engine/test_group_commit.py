@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from thoughtbox_server.engine.group_commit import MAX_LOGS_PER_ROUND
+from thoughtbox_server.engine.group_commit import MAX_LOGS_PER_GROUP
 
-WORKSPACES = 2 * MAX_LOGS_PER_ROUND + 1
+WORKSPACES = 2 * MAX_LOGS_PER_GROUP + 1
 WRITES = 12
 
 

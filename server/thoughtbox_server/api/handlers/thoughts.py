@@ -39,5 +39,5 @@ async def verify(context: Context, args: Verify) -> Verification:
     ):
         await asyncio.to_thread(verifier.feed, page)
     if not (result := verifier.result()).valid:
-        await context.node.writers[context.log_id].look_for_damage()
+        await context.node.writers[context.log_id].reload_after_damage()
     return result

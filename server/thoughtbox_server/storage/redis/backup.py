@@ -49,13 +49,13 @@ class RedisBackupStore:
             log_id: await self._database.run("ends", keys.of_log(log_id))
             for log_id in await self._names(keys.of_log("*").events, keys.of_log("*").receipts)
         }
-        for shelf in await self._names(keys.of_shelf("*")[0]):
+        for shelf in await self._names(keys.of_namespace("*")[0]):
             after = None
             while page := await self._directory.scan(shelf, after, MAX_PAGE_ITEMS):
                 for after, value in page:
                     yield DirectoryRow(shelf, after, value)
-        for key in await self._names(keys.of_pin("*")):
-            if pinned := await self._database.run("pinned", [keys.of_pin(key)]):
+        for key in await self._names(keys.of_expiring("*")):
+            if pinned := await self._database.run("pinned", [keys.of_expiring(key)]):
                 yield ExpiringRow(key, 1000 * pinned[0], pinned[1])
         for log_id, (seq, mark, last_expiry) in ends.items():
             async for row in self._log(log_id, Position(seq, mark.decode()), last_expiry):
@@ -151,10 +151,10 @@ def _commands(rows: Iterable[Row]) -> Iterator[Command]:
                 for key in (log.receipts, log.receipt_expiries):
                     yield "PEXPIREAT", key, str(expiry // 1000 + 1)
             case DirectoryRow():
-                values, ordered_keys = keys.of_shelf(row.namespace)
+                values, ordered_keys = keys.of_namespace(row.namespace)
                 yield "HSET", values, row.key, row.value
                 yield "ZADD", ordered_keys, "0", row.key
             case ExpiringRow():
-                yield "SET", keys.of_pin(row.key), row.value, "PXAT", str(row.expires_at_us // 1000)
+                yield "SET", keys.of_expiring(row.key), row.value, "PXAT", str(row.expires_at_us // 1000)
             case CursorRow():
                 yield "ZADD", keys.of_cursors(row.kind), str(row.value), row.name

@@ -72,9 +72,9 @@ class Database:
     async def open(self) -> None:
         if fault := await self._probe():
             raise StoreError(f"cannot use {self.address}: {fault}.")
-        self.run_beside(self._keep_probing())
+        self.run_in_background(self._keep_probing())
         if self._sentinel:
-            self.run_beside(self._follow_primary())
+            self.run_in_background(self._follow_primary())
 
     async def close(self) -> None:
         while self._tasks:
@@ -87,7 +87,7 @@ class Database:
             for sentinel in self._sentinel.sentinels if self._sentinel else ():
                 await sentinel.aclose()
 
-    def run_beside(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def run_in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run `work` in the background, until the database closes at the latest."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
@@ -140,7 +140,7 @@ class Database:
             raise _unavailable(self._outage)
         if not (self._pipe and self._pipe.is_open):
             self._pipe = MultiplexedConnection(self.new_connection(), self.is_to_primary, TIMEOUT_S)
-            self.run_beside(self._pipe.flow())
+            self.run_in_background(self._pipe.flow())
         return self._pipe
 
     def _failure(self, error: BaseException) -> Unavailable:

@@ -53,7 +53,7 @@ async def _ask_patiently(database: Database) -> tuple[dict[str, Any], dict[str, 
 async def _ask(client: Redis) -> tuple[dict[str, Any], dict[str, Any]]:
     """Hosted servers often forbid CONFIG, and some INFO too."""
     # A new user has no channels. Without them everything would work, but late.
-    await client.publish(keys.turns_channel("nobody"), b"")
+    await client.publish(keys.lock_channel("nobody"), b"")
     # Unlike the rest, this fails while Redis is loading its data.
     with contextlib.suppress(ResponseError):
         await client.exists(keys.FORMAT)

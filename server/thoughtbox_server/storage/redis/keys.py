@@ -32,12 +32,12 @@ def of_staged_log(log_id: str, ticket: str) -> str:
     return f"thoughtbox:{{log:{log_id}}}:staged:{ticket}"
 
 
-def of_shelf(shelf: str) -> tuple[str, str]:
+def of_namespace(shelf: str) -> tuple[str, str]:
     """A hash of its values, and a sorted set of its keys."""
     return f"thoughtbox:{{shelf:{shelf}}}:values", f"thoughtbox:{{shelf:{shelf}}}:keys"
 
 
-def of_pin(key: str) -> str:
+def of_expiring(key: str) -> str:
     return f"thoughtbox:pin:{key}"
 
 
@@ -50,8 +50,8 @@ def commits_channel(db: int, log_id: str) -> str:
     return f"thoughtbox:{db}:commits:{log_id}"
 
 
-def turns_channel(node_id: str) -> str:
+def lock_channel(node_id: str) -> str:
     return f"thoughtbox:turns:{node_id}"
 
 
-OF_ALL_DATA = (*of_log("*")[:3], *of_shelf("*"), of_pin("*"), of_cursors("*"))
+OF_ALL_DATA = (*of_log("*")[:3], *of_namespace("*"), of_expiring("*"), of_cursors("*"))

@@ -43,7 +43,7 @@ class _Kept(Struct):
 class WriterLock:
     def __init__(self, database: Database, subscriber: Subscriber) -> None:
         self._database = database
-        self._channel = keys.turns_channel(uuid.uuid4().hex)
+        self._channel = keys.lock_channel(uuid.uuid4().hex)
         self._numbers = itertools.count()
         self._calls: dict[str, asyncio.Event] = {}
         self._leaving: set[asyncio.Task[None]] = set()
@@ -100,7 +100,7 @@ class WriterLock:
                 del self.held[place.log_id]
         if staying := [each for each in places if not each.has_left]:
             # In the background: a caller that Redis has just failed should not wait for it again.
-            leaving = self._database.run_beside(self._run_for("end_turn", staying))
+            leaving = self._database.run_in_background(self._run_for("end_turn", staying))
             self._leaving.add(leaving)
             leaving.add_done_callback(self._leaving.discard)
 
