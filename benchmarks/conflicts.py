@@ -33,7 +33,7 @@ def share(part, whole):
 
 def model_objects(judge, pair):
     ledger = ledger_of(pair[side] for side in "ab")
-    return any(judge.review(ledger.turnover(0, ledger.turnover_count)))
+    return any(judge.review(ledger.group_changes(0, ledger.group_change_count)))
 
 
 def score_pairs(path, judge=None, show_errors=False):
@@ -112,7 +112,7 @@ def sample_with_model(name, ledger, judge):
     """All the claims are live, but only every eighth is judged, against all before it, to save time."""
     from thoughtbox_reasoning.semantic.memory import Memory
 
-    memory, turnover = Memory(), ledger.turnover(0, ledger.turnover_count)
+    memory, turnover = Memory(), ledger.group_changes(0, ledger.group_change_count)
     judge.learn(memory, turnover, 0)
     sample = {claim.claim_id for claim in list(ledger.claims())[::SAMPLE_EVERY]}
     found = [

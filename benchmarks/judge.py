@@ -42,7 +42,7 @@ class Workspace:
                     self.ledger.apply(change)
                     if isinstance(change, ConflictOpened):
                         self.by_rules.append(change.claim_ids)
-        turnover = self.ledger.turnover(0, self.ledger.turnover_count)
+        turnover = self.ledger.group_changes(0, self.ledger.group_change_count)
         self.batches = [pairs for _, pairs in batches(self.ledger, turnover) if pairs]
 
     def is_contradiction(self, pair):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from thoughtbox_cli.checking.sayings import Saying
 from thoughtbox_reasoning import Conflict
-from thoughtbox_reasoning.ledger import ClaimStatusChanged, Ledger, Source, Suspicion
+from thoughtbox_reasoning.ledger import ClaimStatusChanged, Ledger, Source, SuspectedConflict
 
 if TYPE_CHECKING:
     from thoughtbox_reasoning.semantic import Endpoint
@@ -45,7 +45,7 @@ class Comparison:
 
     def consult(self, judge: "Judge") -> None:
         """Add the conflicts that a model finds."""
-        suspicions = judge.review(self._ledger.turnover(0, self._ledger.turnover_count))
+        suspicions = judge.review(self._ledger.group_changes(0, self._ledger.group_change_count))
         self._advise(suspicions, judge.model_name)
 
     async def ask(self, endpoint: "Endpoint") -> str | None:
@@ -55,7 +55,7 @@ class Comparison:
 
         ledger, failure = self._ledger, None
         async with aclosing(LlmJudge(endpoint, max_failures=MAX_JUDGE_FAILURES)) as judge:
-            for _, pairs in batches(ledger, ledger.turnover(0, ledger.turnover_count)):
+            for _, pairs in batches(ledger, ledger.group_changes(0, ledger.group_change_count)):
                 if failure is None:
                     try:
                         suspicions, pairs = await judge.judge(pairs)
@@ -88,7 +88,7 @@ class Comparison:
                 found.append(SetAside(saying, "unchecked", "the judge gave no verdict on it"))
         return found
 
-    def _advise(self, suspicions: Iterable[Suspicion], model: str) -> None:
+    def _advise(self, suspicions: Iterable[SuspectedConflict], model: str) -> None:
         for change in self._ledger.advise(suspicions, model, self._new_id):
             self._ledger.apply(change)
 

@@ -12,14 +12,14 @@ from .records import (
     Change,
     Claim,
     ClaimStatusChanged,
+    ClaimText,
     ConflictClosed,
     ConflictOpened,
     Findings,
     Joining,
     PremiseUndermined,
     Source,
-    Suspicion,
-    Utterance,
+    SuspectedConflict,
 )
 from .related import Related
 
@@ -29,6 +29,7 @@ __all__ = [
     "Change",
     "Claim",
     "ClaimStatusChanged",
+    "ClaimText",
     "ConflictClosed",
     "ConflictOpened",
     "Findings",
@@ -38,7 +39,6 @@ __all__ = [
     "PremiseUndermined",
     "Related",
     "Source",
-    "Suspicion",
+    "SuspectedConflict",
     "TooManyMarkers",
-    "Utterance",
 ]

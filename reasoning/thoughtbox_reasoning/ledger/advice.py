@@ -6,25 +6,25 @@ from itertools import islice
 from ..prose.reading import MAX_PROSE_CHARS
 from . import contest
 from .book import Book
-from .records import ADVISORY, Claim, ConflictOpened, NewId, Suspicion, Utterance
+from .records import ADVISORY, Claim, ClaimText, ConflictOpened, NewId, SuspectedConflict
 from .sides import Entry, Side
 
 MAX_MET = 16
 
 
-def utterance_of(side: Side) -> Utterance:
+def claim_text_of(side: Side) -> ClaimText:
     if not side.members:
-        return Utterance(side.first_id)
+        return ClaimText(side.first_id)
     disputes = (dispute for each in side.spokesman.sides for dispute in each.active)
     met = (other.first_id for dispute in disputes for other in dispute.camps)
     return in_words(side.first_id, side.spokesman.claim, islice(met, MAX_MET))
 
 
-def in_words(key: str, claim: Claim, met: Iterable[str]) -> Utterance:
+def in_words(key: str, claim: Claim, met: Iterable[str]) -> ClaimText:
     cause = claim.reason if claim.causal else None
     if claim.kind not in ("claim", "premise") or len(claim.text) + len(cause or "") > MAX_PROSE_CHARS:
-        return Utterance(key, claim_id=claim.claim_id)
-    return Utterance(key, claim.text, cause, claim.source.scope, claim.source.ref, tuple(met), claim.claim_id)
+        return ClaimText(key, claim_id=claim.claim_id)
+    return ClaimText(key, claim.text, cause, claim.source.scope, claim.source.ref, tuple(met), claim.claim_id)
 
 
 def live_side(book: Book, key: str) -> Side | None:
@@ -33,7 +33,7 @@ def live_side(book: Book, key: str) -> Side | None:
 
 
 def advise(
-    book: Book, suspicions: Iterable[Suspicion], model: str, new_id: NewId
+    book: Book, suspicions: Iterable[SuspectedConflict], model: str, new_id: NewId
 ) -> Iterator[ConflictOpened]:
     """While the model thought, a side may have fallen, or another node may have opened the same conflict."""
     for suspicion in suspicions:
@@ -43,7 +43,7 @@ def advise(
 
 
 def suspected(
-    rival: Entry, entry: Entry, suspicion: Suspicion, model: str, conflict_id: str
+    rival: Entry, entry: Entry, suspicion: SuspectedConflict, model: str, conflict_id: str
 ) -> ConflictOpened:
     score = None if suspicion.score is None else round(suspicion.score, 3)
     grounds = f'"{suspicion.reason}"' if score is None else f"score {score:.2f}"

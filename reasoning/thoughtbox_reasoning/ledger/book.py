@@ -55,7 +55,7 @@ class Book:
         self.blame: dict[Entry, set[Side]] = {}
         self.open_disputes: Groups[Dispute] = Groups()
         """By each principal and chain that has had a live claim in them."""
-        self.turnover: list[Side] = []
+        self.group_changes: list[Side] = []
         """A side, each time that it gains its first live claim or loses its last. Causes are left out."""
         self._tags: dict[Dispute, set[Hashable]] = {}
         self._voices: dict[Voice, Voice] = {}
@@ -157,7 +157,7 @@ class Book:
 
     def _note_turnover(self, side: Side) -> None:
         if not side.is_cause:
-            self.turnover.append(side)
+            self.group_changes.append(side)
 
     def _set_status(self, entry: Entry, status: str) -> None:
         before, side = entry.status, entry.sides[0]
@@ -200,8 +200,8 @@ class Book:
 
     def _join(self, entry: Entry, joining: Joining) -> None:
         dispute, side = self.disputes[joining.conflict_id], entry.sides[joining.on_cause]
-        dispute.camps[side] = joining.camp
-        dispute.camp_count = max(dispute.camp_count, joining.camp + 1)
+        dispute.camps[side] = joining.side
+        dispute.camp_count = max(dispute.camp_count, joining.side + 1)
         dispute.claim_count += len(side.members)
         dispute.joiners.extend(reversed(list(islice(reversed(side.members), LISTED_PER_SIDE))))
         self._engage(side, dispute)

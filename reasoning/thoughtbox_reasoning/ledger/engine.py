@@ -7,6 +7,7 @@ from ..claims import Statement, read_statements, statements_in
 from ..conflicts import Conflict
 from .advice import advise
 from .drafting import MAX_MARKERS, Drafter, Meanings, TooManyMarkers, meanings_of
+from .dry_run import DryRunClaims, rehearse
 from .flags import Flag, flag, opposed_sides
 from .meaning import Reader
 from .queries import Queries
@@ -25,9 +26,8 @@ from .records import (
     Findings,
     NewId,
     Source,
-    Suspicion,
+    SuspectedConflict,
 )
-from .rehearsal import Trial, rehearse
 from .related import Related, related_to_all
 from .sides import Entry, Side
 
@@ -156,7 +156,7 @@ class Ledger(Queries):
     def say_the_same(self, claim_id: str, other_id: str) -> bool:
         return opposed_sides(self._book.entries[claim_id], self._book.entries[other_id]) is None
 
-    def advise(self, suspicions: Iterable[Suspicion], model: str, new_id: NewId) -> Judgement:
+    def advise(self, suspicions: Iterable[SuspectedConflict], model: str, new_id: NewId) -> Judgement:
         """Open an advisory conflict for each of a model's suspicions that still stands. No claim moves."""
         yield from advise(self._book, suspicions, model, new_id)
         return NOTHING_FOUND
@@ -177,9 +177,9 @@ class Ledger(Queries):
         involved = (self._book.entries.get(claim.claim_id) for each in conflicts for claim in each.claims)
         return related_to_all(self._book, claims, {entry.sides[0] for entry in involved if entry})
 
-    def trial(self, text: str, scope: str | None = None) -> Trial:
+    def dry_run_claims(self, text: str, scope: str | None = None) -> DryRunClaims:
         """A text that is not to be recorded, made ready for a model."""
-        return Trial(self._book, _within_limit(statements_in(text)), _unwritten(scope))
+        return DryRunClaims(self._book, _within_limit(statements_in(text)), _unwritten(scope))
 
     def _own_twin(self, draft: Claim) -> Claim:
         first = self._book.entries.get(draft.restates or "")

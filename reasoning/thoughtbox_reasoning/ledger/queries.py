@@ -8,9 +8,9 @@ from itertools import islice
 from ..claims import Target
 from ..conflicts import MAX_LISTED_CHARS, MAX_LISTED_FOUNDERS, MAX_QUOTED_CHARS, Conflict, InvolvedClaim
 from ..text import clip
-from .advice import utterance_of
+from .advice import claim_text_of
 from .book import LISTED_PER_SIDE, Book
-from .records import LIVE, OPEN, OUTDATED, UNDERMINED, Claim, ConflictClosed, ConflictOpened, Utterance
+from .records import LIVE, OPEN, OUTDATED, UNDERMINED, Claim, ClaimText, ConflictClosed, ConflictOpened
 from .related import RELATED_PER_CLAIM, Related, nearest, related_to_all
 from .sides import Dispute, Entry, Side
 from .support import resting_on
@@ -100,18 +100,18 @@ class Queries:
         return in_conflict or any(entry.status == UNDERMINED for entry in entries)
 
     @property
-    def turnover_count(self) -> int:
+    def group_change_count(self) -> int:
         """How often a side has come or gone. A reader that follows the turnover knows which are live."""
-        return len(self._book.turnover)
+        return len(self._book.group_changes)
 
-    def turnover_key(self, count: int) -> str:
+    def group_change_key(self, count: int) -> str:
         """The key of the side that took the turnover to `count`, or nothing. It tells two histories apart."""
-        turnover = self._book.turnover
+        turnover = self._book.group_changes
         return turnover[count - 1].first_id if 0 < count <= len(turnover) else ""
 
-    def turnover(self, start: int, stop: int) -> list[Utterance]:
+    def group_changes(self, start: int, stop: int) -> list[ClaimText]:
         """The sides that came or went, as they stand now."""
-        return list(map(utterance_of, self._book.turnover[start:stop]))
+        return list(map(claim_text_of, self._book.group_changes[start:stop]))
 
     def has_conflict(self, conflict_id: str) -> bool:
         return conflict_id in self._book.disputes

@@ -105,7 +105,7 @@ class Joining:
     """A proposition enters an open conflict, in the camp with this number, which may be a new one."""
 
     conflict_id: str
-    camp: int
+    side: int
     on_cause: bool = False
 
 
@@ -149,7 +149,7 @@ class Findings:
 NOTHING_FOUND = Findings()
 
 
-class Utterance(NamedTuple):
+class ClaimText(NamedTuple):
     """A side in words, for a model to read. With no `text`, it has fallen or is not for a model.
 
     `key` is the id of the side's first claim, and `met` holds the keys of those that it is in a conflict with.
@@ -165,7 +165,7 @@ class Utterance(NamedTuple):
     claim_id: str = ""
 
 
-class Suspicion(NamedTuple):
+class SuspectedConflict(NamedTuple):
     """A model takes the sides with these keys to contradict each other. It gives a score or a reason."""
 
     rival: str

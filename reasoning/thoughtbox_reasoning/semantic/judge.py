@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from ..ledger import Suspicion, Utterance
+from ..ledger import ClaimText, SuspectedConflict
 from .memory import Memory, Remembered
 from .veto import Sentence, are_compatible, sentence_of, share_a_subject
 
@@ -29,29 +29,31 @@ class Judge:
         self.model_name = models.name
         self._models = models
 
-    def learn(self, memory: Memory, utterances: Sequence[Utterance], first_number: int) -> None:
+    def learn(self, memory: Memory, claim_texts: Sequence[ClaimText], first_number: int) -> None:
         """Bring `memory` up to date with a stretch of the ledger's turnover. Doing so again changes nothing."""
         new: dict[str, Remembered] = {}
-        for number, utterance in enumerate(utterances, first_number):
-            if not utterance.text:
-                memory.remove(utterance.key)
-            elif utterance.key not in memory and (sentence := sentence_of(utterance)):
-                new.setdefault(utterance.key, Remembered(utterance.key, number, sentence))
+        for number, claim_text in enumerate(claim_texts, first_number):
+            if not claim_text.text:
+                memory.remove(claim_text.key)
+            elif claim_text.key not in memory and (sentence := sentence_of(claim_text)):
+                new.setdefault(claim_text.key, Remembered(claim_text.key, number, sentence))
         waiting = iter(new.values())
         while some := list(islice(waiting, MAX_EMBEDDED_AT_ONCE)):
             vectors = self._models.embed([each.sentence.text for each in some])
             for item, vector in zip(some, vectors, strict=True):
                 memory.add(item, vector)
 
-    def suspect(self, memory: Memory, utterance: Utterance, number: float = math.inf) -> list[Suspicion]:
+    def suspect(
+        self, memory: Memory, claim_text: ClaimText, number: float = math.inf
+    ) -> list[SuspectedConflict]:
         """Its rivals among those that came before `number`."""
-        if utterance.key in memory:
-            sentence, vector = memory.recall(utterance.key)
-        elif read := sentence_of(utterance):
+        if claim_text.key in memory:
+            sentence, vector = memory.recall(claim_text.key)
+        elif read := sentence_of(claim_text):
             sentence, vector = read, self._models.embed([read.text])[0]
         else:
             return []
-        near = islice(_comparable(memory, utterance, sentence, vector, number), MAX_LOOKED_AT)
+        near = islice(_comparable(memory, claim_text, sentence, vector, number), MAX_LOOKED_AT)
         rivals = list(
             islice((each for each in near if not are_compatible(each.sentence, sentence)), MAX_JUDGED)
         )
@@ -65,16 +67,20 @@ class Judge:
             forward = scores.pop(each.key, 1.0)
             if each.key in backward:
                 scores[each.key] = min(forward, backward[each.key])
-        return [Suspicion(each.key, utterance.key, scores[each.key]) for each in rivals if each.key in scores]
+        return [
+            SuspectedConflict(each.key, claim_text.key, scores[each.key])
+            for each in rivals
+            if each.key in scores
+        ]
 
-    def review(self, utterances: Sequence[Utterance]) -> Iterator[Suspicion]:
+    def review(self, claim_texts: Sequence[ClaimText]) -> Iterator[SuspectedConflict]:
         """Judge a whole turnover, each statement against those before it."""
         memory = Memory()
-        for start in range(0, len(utterances), MAX_EMBEDDED_AT_ONCE):
-            some = utterances[start : start + MAX_EMBEDDED_AT_ONCE]
+        for start in range(0, len(claim_texts), MAX_EMBEDDED_AT_ONCE):
+            some = claim_texts[start : start + MAX_EMBEDDED_AT_ONCE]
             self.learn(memory, some, start)
-            for number, utterance in enumerate(some, start):
-                yield from self.suspect(memory, utterance, number)
+            for number, claim_text in enumerate(some, start):
+                yield from self.suspect(memory, claim_text, number)
 
     def _refute(self, pairs: dict[str, tuple[str, str]]) -> dict[str, float]:
         """The scores of the pairs whose first sentence rules out the second.
@@ -96,10 +102,12 @@ def _denial_of(text: str) -> str:
 
 
 def _comparable(
-    memory: Memory, utterance: Utterance, sentence: Sentence, vector: Any, number: float
+    memory: Memory, claim_text: ClaimText, sentence: Sentence, vector: Any, number: float
 ) -> Iterator[Remembered]:
     """The statements of one text are left alone: they list cases far more often than they disagree."""
     for other in memory.near(vector, MIN_COSINE):
-        is_new_to_it = other.number < number and other.key != utterance.key and other.key not in utterance.met
+        is_new_to_it = (
+            other.number < number and other.key != claim_text.key and other.key not in claim_text.met
+        )
         if is_new_to_it and other.sentence.scope == sentence.scope and other.sentence.ref != sentence.ref:
             yield other

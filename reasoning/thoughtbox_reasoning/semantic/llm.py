@@ -10,7 +10,7 @@ from typing import Annotated
 import httpx2
 import msgspec
 
-from ..ledger import Suspicion
+from ..ledger import SuspectedConflict
 from . import Endpoint
 from .prompt import MAX_PAIRS, Pair, request_for, suspicions_in
 
@@ -90,9 +90,9 @@ class LlmJudge:
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    async def judge(self, pairs: Sequence[Pair]) -> tuple[list[Suspicion], list[Pair]]:
+    async def judge(self, pairs: Sequence[Pair]) -> tuple[list[SuspectedConflict], list[Pair]]:
         """The contradictions, and the pairs that a working endpoint would not answer."""
-        suspicions, skipped = list[Suspicion](), list[Pair]()
+        suspicions, skipped = list[SuspectedConflict](), list[Pair]()
         for start in range(0, len(pairs), MAX_PAIRS):
             batch = pairs[start : start + MAX_PAIRS]
             if (found := await self._try(batch, tries=1)) is not None:
@@ -104,7 +104,7 @@ class LlmJudge:
                 suspicions += found or ()
         return suspicions, skipped
 
-    async def _try(self, pairs: Sequence[Pair], tries: int) -> list[Suspicion] | None:
+    async def _try(self, pairs: Sequence[Pair], tries: int) -> list[SuspectedConflict] | None:
         """A try counts only if the endpoint answers the probe right after it."""
         while tries:
             try:
@@ -136,7 +136,7 @@ class LlmJudge:
     def _pause(self, seconds: float) -> None:
         self._resume_at = max(self._resume_at, time.monotonic() + seconds)
 
-    async def _ask(self, pairs: Sequence[Pair]) -> list[Suspicion]:
+    async def _ask(self, pairs: Sequence[Pair]) -> list[SuspectedConflict]:
         await asyncio.sleep(max(self._resume_at - time.monotonic(), 0))
         tokens = 0
         try:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..ledger import Claim, Ledger, Suspicion, Utterance
+from ..ledger import Claim, ClaimText, Ledger, SuspectedConflict
 from ..text import clip
 
 MAX_PAIRS = 9
@@ -62,7 +62,7 @@ def pairs_for(ledger: Ledger, key: str, claim: Claim, *, before: bool) -> list[P
     ]
 
 
-def batches(ledger: Ledger, turnover: Iterable[Utterance]) -> Iterator[tuple[int, list[Pair]]]:
+def batches(ledger: Ledger, turnover: Iterable[ClaimText]) -> Iterator[tuple[int, list[Pair]]]:
     """The pairs for each request, and how much of the turnover they cover. No claim is split over two."""
     count, batch = 0, list[Pair]()
     for each in turnover:
@@ -101,7 +101,7 @@ def request_for(pairs: Sequence[Pair], model: str) -> dict[str, Any]:
     }
 
 
-def suspicions_in(reply: str, pairs: Sequence[Pair]) -> list[Suspicion]:
+def suspicions_in(reply: str, pairs: Sequence[Pair]) -> list[SuspectedConflict]:
     """Raises ValueError unless every pair has a verdict."""
     # An endpoint may ignore the schema, and its model then thinks aloud or wraps the JSON in a code fence.
     if reply.lstrip().startswith("<think>"):
@@ -110,7 +110,7 @@ def suspicions_in(reply: str, pairs: Sequence[Pair]) -> list[Suspicion]:
     if set(verdicts) != set(range(1, len(pairs) + 1)):
         raise ValueError("the verdicts are not numbered as the pairs are")
     return [
-        Suspicion(
+        SuspectedConflict(
             pair.rival, pair.challenger, reason=clip(" ".join(verdict.reason.split()), MAX_REASON_CHARS)
         )
         for number, pair in enumerate(pairs, 1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..claims import asserted
 from ..formula import Atom
-from ..ledger import Utterance
+from ..ledger import ClaimText
 from ..prose import read
 from ..prose.clauses import Clause
 from ..prose.gist import senses
@@ -39,9 +39,9 @@ class Sentence(NamedTuple):
     is_absolute: bool
 
 
-def sentence_of(utterance: Utterance) -> Sentence | None:
+def sentence_of(claim_text: ClaimText) -> Sentence | None:
     """Nothing for a formula, a title or label, or what asserts nothing."""
-    atom = asserted("claim", utterance.text) if utterance.text else None
+    atom = asserted("claim", claim_text.text) if claim_text.text else None
     if (
         not isinstance(atom, Atom)
         or len(words := words_of(atom.text)) < MIN_WORDS
@@ -52,9 +52,9 @@ def sentence_of(utterance: Utterance) -> Sentence | None:
     if not _stands_alone(clause):
         return None
     return Sentence(
-        text=f"{atom.text} because {utterance.cause}" if utterance.cause else atom.text,
-        scope=fold(utterance.scope or ""),
-        ref=utterance.ref,
+        text=f"{atom.text} because {claim_text.cause}" if claim_text.cause else atom.text,
+        scope=fold(claim_text.scope or ""),
+        ref=claim_text.ref,
         senses=frozenset(senses(words)),
         subject=senses(clause.subject),
         verb=_verb_of(clause),

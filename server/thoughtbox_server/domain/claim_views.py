@@ -79,7 +79,7 @@ def event_for(book: ledger.Ledger, change: ledger.Change) -> events.Event:
             status = ClaimStatus(**_fields(change, ("claim_id", "status", "reason", "unchecked")))
             if joins:
                 status.joins = Joining(
-                    conflict_id=joins.conflict_id, side=joins.camp, on_cause=joins.on_cause
+                    conflict_id=joins.conflict_id, side=joins.side, on_cause=joins.on_cause
                 )
             return events.ClaimStatusChanged(status)
         case ledger.PremiseUndermined():

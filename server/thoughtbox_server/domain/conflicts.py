@@ -17,7 +17,7 @@ from thoughtbox_protocol.operations.claims import (
 )
 from thoughtbox_protocol.plain import quote
 from thoughtbox_reasoning import Conflict, ledger
-from thoughtbox_reasoning.ledger import Suspicion
+from thoughtbox_reasoning.ledger import SuspectedConflict
 from thoughtbox_server.domain.claim_views import conflict_view, listed_view
 from thoughtbox_server.domain.claims import HOW_TO_SETTLE, as_events, carry_out, find_claim
 from thoughtbox_server.domain.paging import PAGE_BYTES, leading_that_fit
@@ -149,5 +149,5 @@ def _ask_the_coordinator(state: State) -> str:
     return f"Post your evidence, and ask {state.members.label(state.members.coordinator_id)} to resolve it."
 
 
-def advise(state: State, call: Call, suspicions: Sequence[Suspicion], model: str) -> Decision[None]:
+def advise(state: State, call: Call, suspicions: Sequence[SuspectedConflict], model: str) -> Decision[None]:
     yield from carry_out(state, call, state.claims.ledger.advise(suspicions, model, call.new_id))

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.errors import ThoughtboxError, Unavailable
-from thoughtbox_reasoning.ledger import Suspicion, Utterance
-from thoughtbox_reasoning.ledger.rehearsal import Trial
+from thoughtbox_reasoning.ledger import ClaimText, SuspectedConflict
+from thoughtbox_reasoning.ledger.dry_run import DryRunClaims
 from thoughtbox_server import metrics
 from thoughtbox_server.clock import now_ms
 from thoughtbox_server.domain.actor import SYSTEM
@@ -52,7 +52,7 @@ class Opinion:
     """Unless it `is_whole`, some statements were not judged, or not against the newest claims."""
 
     model: str
-    suspicions: list[Suspicion] = field(default_factory=list)
+    suspicions: list[SuspectedConflict] = field(default_factory=list)
     is_whole: bool = False
 
 
@@ -76,11 +76,11 @@ class Advisor(abc.ABC):
         """Makes the model ready, and lets go of it."""
 
     @abc.abstractmethod
-    def _plan(self, state: State, start: int, waiting: list[Utterance]) -> Work:
+    def _plan(self, state: State, start: int, waiting: list[ClaimText]) -> Work:
         """What to ask about the turnover from `start` on."""
 
     @abc.abstractmethod
-    async def _try(self, log_id: str, trial: Trial, opinion: Opinion, deadline: float) -> None:
+    async def _try(self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float) -> None:
         """Add to `opinion` until the deadline."""
 
     @property
@@ -90,7 +90,7 @@ class Advisor(abc.ABC):
     def note(self, batch: Batch) -> Awaitable[None] | None:
         """Before a log's first claims are committed, it gets its bookmark, so that no crash can lose them."""
         state = batch.state
-        total, backlog = state.claims.ledger.turnover_count, self._backlogs.get(state.log_id)
+        total, backlog = state.claims.ledger.group_change_count, self._backlogs.get(state.log_id)
         if backlog is None and (moves := sum(map(_moves_in, batch.events))):
             return self._begin(state.log_id, Progress.at(state, max(total - moves, 0)), total)
         if backlog and backlog.total != total:
@@ -113,7 +113,7 @@ class Advisor(abc.ABC):
                     each.cancel()
                 await asyncio.wait(loops)
 
-    async def opinion_on(self, log_id: str, trial: Trial) -> Opinion:
+    async def opinion_on(self, log_id: str, trial: DryRunClaims) -> Opinion:
         """What the model has found by the time that is allowed for it."""
         opinion = Opinion(self.model)
 
@@ -185,7 +185,7 @@ class Advisor(abc.ABC):
             self._carry_on(log_id)
         return True
 
-    def _record(self, suspicions: Sequence[Suspicion], batch: Batch) -> None:
+    def _record(self, suspicions: Sequence[SuspectedConflict], batch: Batch) -> None:
         if _takes_writes(batch.state, self._settings.max_workspace_bytes):
             call = Call(SYSTEM, now_ms(), random_id, self._settings.lease_s)
             batch.carry_out(advise(batch.state, call, suspicions, self.model), call)

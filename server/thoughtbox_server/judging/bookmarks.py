@@ -27,11 +27,11 @@ class Progress(msgspec.Struct, frozen=True):
 
     @classmethod
     def at(cls, state: State, count: int) -> "Progress":
-        return cls(count, state.claims.ledger.turnover_key(count))
+        return cls(count, state.claims.ledger.group_change_key(count))
 
     def fits(self, state: State) -> bool:
         """It may not, after a restore or a loss of history."""
-        return self.key == state.claims.ledger.turnover_key(self.count)
+        return self.key == state.claims.ledger.group_change_key(self.count)
 
 
 class Bookmarks:

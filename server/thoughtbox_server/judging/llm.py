@@ -6,8 +6,8 @@ import functools
 import logging
 from collections.abc import AsyncIterator
 
-from thoughtbox_reasoning.ledger import Suspicion, Utterance
-from thoughtbox_reasoning.ledger.rehearsal import Trial
+from thoughtbox_reasoning.ledger import ClaimText, SuspectedConflict
+from thoughtbox_reasoning.ledger.dry_run import DryRunClaims
 from thoughtbox_reasoning.semantic.llm import JudgeFailed, LlmJudge
 from thoughtbox_reasoning.semantic.prompt import MAX_PAIRS, Pair, batches, pairs_for
 from thoughtbox_server import metrics
@@ -35,11 +35,11 @@ class LlmAdvisor(Advisor):
         async with contextlib.aclosing(self._llm):
             yield
 
-    def _plan(self, state: State, start: int, waiting: list[Utterance]) -> Work:
+    def _plan(self, state: State, start: int, waiting: list[ClaimText]) -> Work:
         count, pairs = next(batches(state.claims.ledger, waiting))
         return Work(functools.partial(self._ask, state.log_id, count, pairs))
 
-    async def _ask(self, log_id: str, count: int, pairs: list[Pair]) -> tuple[int, list[Suspicion]]:
+    async def _ask(self, log_id: str, count: int, pairs: list[Pair]) -> tuple[int, list[SuspectedConflict]]:
         suspicions, skipped = await self._llm.judge(pairs)
         for pair in skipped:
             logger.error(
@@ -52,7 +52,7 @@ class LlmAdvisor(Advisor):
         metrics.SEMANTIC_JUDGED.inc(len({pair.challenger for pair in pairs}))
         return count, suspicions
 
-    async def _try(self, log_id: str, trial: Trial, opinion: Opinion, deadline: float) -> None:
+    async def _try(self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float) -> None:
         def pair_up(state: State) -> list[Pair]:
             ledger, claims = state.claims.ledger, trial.claims.items()
             return [pair for key, claim in claims for pair in pairs_for(ledger, key, claim, before=False)]

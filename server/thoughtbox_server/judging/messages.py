@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from thoughtbox_reasoning.ledger import Suspicion, Utterance
+from thoughtbox_reasoning.ledger import ClaimText, SuspectedConflict
 
 
 class Greeting(Struct):
@@ -20,7 +20,7 @@ class IndexRequest(Struct, tag=True):
 
     log_id: str
     start: int
-    utterances: list[Utterance]
+    claim_texts: list[ClaimText]
     afresh: bool = False
     judge: bool = False
 
@@ -29,12 +29,12 @@ class JudgeRequest(Struct, tag=True):
     """Judge statements against a log's without keeping them, as many as there is time for."""
 
     log_id: str
-    utterances: list[Utterance]
+    claim_texts: list[ClaimText]
 
 
 class Verdict(Struct):
     """`judged` counts from the request's first. To make room, the worker has `forgotten` some other logs."""
 
     judged: int
-    suspicions: list[Suspicion]
+    suspicions: list[SuspectedConflict]
     forgotten: list[str]

@@ -15,8 +15,8 @@ from typing import TypeVar
 import msgspec
 
 from thoughtbox_protocol.errors import Unavailable
-from thoughtbox_reasoning.ledger import Suspicion, Utterance
-from thoughtbox_reasoning.ledger.rehearsal import Trial
+from thoughtbox_reasoning.ledger import ClaimText, SuspectedConflict
+from thoughtbox_reasoning.ledger.dry_run import DryRunClaims
 from thoughtbox_reasoning.semantic import MAX_REMEMBERED, CannotLoad, Choice
 from thoughtbox_server import metrics
 from thoughtbox_server.domain.state import State
@@ -114,7 +114,7 @@ class Worker:
             self._pause_s = FIRST_PAUSE_S
         if isinstance(request, IndexRequest):
             known = 0 if request.afresh else self.knows.get(request.log_id, 0)
-            self.knows[request.log_id] = max(known, request.start + len(request.utterances))
+            self.knows[request.log_id] = max(known, request.start + len(request.claim_texts))
         for log_id in verdict.forgotten:
             self.knows.pop(log_id, None)
         return verdict
@@ -155,7 +155,7 @@ class NliAdvisor(Advisor):
             stack.callback(asyncio.create_task(self._worker.keep_alive()).cancel)
             yield
 
-    def _plan(self, state: State, start: int, waiting: list[Utterance]) -> Work:
+    def _plan(self, state: State, start: int, waiting: list[ClaimText]) -> Work:
         study = lesson(state, self._worker.knows.get(state.log_id), start)
         study = study or IndexRequest(state.log_id, start, waiting, judge=True)
         return Work(functools.partial(self._ask, study), study.judge, self._worker.is_ready)
@@ -164,34 +164,34 @@ class NliAdvisor(Advisor):
         super()._forget(log_id)
         self._worker.knows.pop(log_id, None)
 
-    async def _ask(self, study: IndexRequest) -> tuple[int, list[Suspicion]]:
+    async def _ask(self, study: IndexRequest) -> tuple[int, list[SuspectedConflict]]:
         verdict = await self._worker.ask(study)
-        metrics.SEMANTIC_JUDGED.inc(sum(bool(each.text) for each in study.utterances[: verdict.judged]))
+        metrics.SEMANTIC_JUDGED.inc(sum(bool(each.text) for each in study.claim_texts[: verdict.judged]))
         return verdict.judged, verdict.suspicions
 
-    async def _try(self, log_id: str, trial: Trial, opinion: Opinion, deadline: float) -> None:
-        backlog, utterances = self._backlogs.get(log_id), trial.utterances
-        total = await self._writers[log_id].inspect(lambda state: state.claims.ledger.turnover_count)
+    async def _try(self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float) -> None:
+        backlog, claim_texts = self._backlogs.get(log_id), trial.claim_texts
+        total = await self._writers[log_id].inspect(lambda state: state.claims.ledger.group_change_count)
         target = min(total, backlog.judged + MAX_TRIED_AHEAD) if backlog else total
-        while utterances and asyncio.get_running_loop().time() < deadline:
+        while claim_texts and asyncio.get_running_loop().time() < deadline:
             async with self._asking:
                 missing = functools.partial(lesson, known=self._worker.knows.get(log_id), target=target)
                 study = await self._writers[log_id].inspect(missing)
-                verdict = await self._worker.ask(study or JudgeRequest(log_id, utterances))
+                verdict = await self._worker.ask(study or JudgeRequest(log_id, claim_texts))
             opinion.suspicions = opinion.suspicions + verdict.suspicions
-            utterances = utterances[verdict.judged :]
-        opinion.is_whole = not utterances and target == total
+            claim_texts = claim_texts[verdict.judged :]
+        opinion.is_whole = not claim_texts and target == total
 
 
 def lesson(state: State, known: int | None, target: int) -> IndexRequest | None:
     """The next of what a worker that has got to `known` lacks of the turnover before `target`."""
     ledger, oldest = state.claims.ledger, max(target - MAX_REMEMBERED, 0)
-    if known is None or not oldest <= known <= ledger.turnover_count:
+    if known is None or not oldest <= known <= ledger.group_change_count:
         start, afresh = oldest, True
     elif known < target:
         start, afresh = known, False
     else:
         return None
     return IndexRequest(
-        state.log_id, start, ledger.turnover(start, min(start + MAX_STUDIED_AT_ONCE, target)), afresh
+        state.log_id, start, ledger.group_changes(start, min(start + MAX_STUDIED_AT_ONCE, target)), afresh
     )

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from thoughtbox_reasoning.ledger import Suspicion, Utterance
+from thoughtbox_reasoning.ledger import ClaimText, SuspectedConflict
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.judging.bookmarks import Progress
@@ -18,7 +18,7 @@ class Work(NamedTuple):
     Unless it `judges`, it only prepares this node's model, and needs no lease.
     """
 
-    ask: Callable[[], Awaitable[tuple[int, list[Suspicion]]]]
+    ask: Callable[[], Awaitable[tuple[int, list[SuspectedConflict]]]]
     judges: bool = True
     is_ready: bool = True
 
@@ -27,7 +27,7 @@ class Step(NamedTuple):
     """There is `work` if any claim is `waiting`. `total` is the length of the turnover at `head`."""
 
     work: Work | None
-    waiting: list[Utterance]
+    waiting: list[ClaimText]
     total: int
     head: Position
 
@@ -38,13 +38,13 @@ class Step(NamedTuple):
 
 
 def next_step(
-    state: State, progress: Progress | None, plan: Callable[[State, int, list[Utterance]], Work]
+    state: State, progress: Progress | None, plan: Callable[[State, int, list[ClaimText]], Work]
 ) -> Step | Progress | None:
     """A progress that does not fit the log gets one that does instead, or none if the log is gone."""
     ledger = state.claims.ledger
     if progress is None or not progress.fits(state):
-        again_from = max(ledger.turnover_count - MAX_JUDGED_AGAIN, 0)
+        again_from = max(ledger.group_change_count - MAX_JUDGED_AGAIN, 0)
         return None if state.position == START else Progress.at(state, again_from)
-    waiting = ledger.turnover(progress.count, progress.count + MAX_JUDGED_AT_ONCE)
+    waiting = ledger.group_changes(progress.count, progress.count + MAX_JUDGED_AT_ONCE)
     work = plan(state, progress.count, waiting) if waiting else None
-    return Step(work, waiting, ledger.turnover_count, state.position)
+    return Step(work, waiting, ledger.group_change_count, state.position)

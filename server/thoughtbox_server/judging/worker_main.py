@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING
 
 import msgspec
 
-from thoughtbox_reasoning.ledger import Suspicion, Utterance
+from thoughtbox_reasoning.ledger import ClaimText, SuspectedConflict
 from thoughtbox_reasoning.semantic import CannotLoad, Choice, load_judge
 from thoughtbox_server.judging.messages import Greeting, IndexRequest, JudgeRequest, Verdict
 from thoughtbox_server.logging_setup import set_up_logging
@@ -41,11 +41,11 @@ class WorkerState:
         if isinstance(request, IndexRequest):
             self._learn(memory, request)
         judged = 0
-        suspicions: list[Suspicion] = []
-        for utterance in request.utterances if isinstance(request, JudgeRequest) or request.judge else ():
+        suspicions: list[SuspectedConflict] = []
+        for claim_text in request.claim_texts if isinstance(request, JudgeRequest) or request.judge else ():
             number = request.start + judged if isinstance(request, IndexRequest) else sys.maxsize
-            with _skipped_if_faulty(utterance):
-                suspicions = self._judge.suspect(memory, utterance, number)
+            with _skipped_if_faulty(claim_text):
+                suspicions = self._judge.suspect(memory, claim_text, number)
             judged += 1
             if suspicions or time.monotonic() > deadline:
                 break
@@ -53,11 +53,11 @@ class WorkerState:
 
     def _learn(self, memory: "Memory", study: IndexRequest) -> None:
         try:
-            self._judge.learn(memory, study.utterances, study.start)
+            self._judge.learn(memory, study.claim_texts, study.start)
         except Exception:
-            for number, utterance in enumerate(study.utterances, study.start):
-                with _skipped_if_faulty(utterance):
-                    self._judge.learn(memory, [utterance], number)
+            for number, claim_text in enumerate(study.claim_texts, study.start):
+                with _skipped_if_faulty(claim_text):
+                    self._judge.learn(memory, [claim_text], number)
 
     def _memory_for(self, request: IndexRequest | JudgeRequest) -> "Memory":
         from thoughtbox_reasoning.semantic.memory import Memory  # only once the extra is known to be there
@@ -76,12 +76,12 @@ class WorkerState:
 
 
 @contextlib.contextmanager
-def _skipped_if_faulty(utterance: Utterance) -> Iterator[None]:
+def _skipped_if_faulty(claim_text: ClaimText) -> Iterator[None]:
     """A claim that crashed each worker in turn would hold up every log for good."""
     try:
         yield
     except Exception as error:
-        logger.error("The model skipped the claim %s, after a %s.", utterance.key, type(error).__name__)
+        logger.error("The model skipped the claim %s, after a %s.", claim_text.key, type(error).__name__)
 
 
 def main(choice: Choice, replies: IO[bytes]) -> None:

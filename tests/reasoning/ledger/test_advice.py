@@ -2,11 +2,11 @@
 
 import pytest
 
-from thoughtbox_reasoning.ledger import Suspicion
+from thoughtbox_reasoning.ledger import SuspectedConflict
 
 
 def suspect(team, rival, challenger):
-    suspicion = Suspicion(team.id_of(rival), team.id_of(challenger), 0.98765)
+    suspicion = SuspectedConflict(team.id_of(rival), team.id_of(challenger), 0.98765)
     team.carry_out(team.ledger.advise([suspicion], "nli", team.new_id))
 
 
@@ -29,7 +29,7 @@ def test_it_opens_once_and_replays_the_same(advised):
         "nli",
     )
     assert advised.replayed().picture() == advised.picture()
-    assert advised.replayed().ledger.turnover(0, 9) == advised.ledger.turnover(0, 9)
+    assert advised.replayed().ledger.group_changes(0, 9) == advised.ledger.group_changes(0, 9)
 
 
 def test_it_supersedes_nothing_even_in_one_voice(team):
@@ -56,8 +56,8 @@ def test_a_party_that_refutes_the_other_still_opens_a_certain_conflict(advised):
 
 def test_it_closes_when_a_side_falls_and_the_turnover_says_so(advised):
     advised.say("c", "CLAIM: corrupts")
-    assert advised.ledger.turnover_count == 2
+    assert advised.ledger.group_change_count == 2
     advised.retract("safe")
 
     assert advised.statuses() == ["resolved"]
-    assert [each.text for each in advised.ledger.turnover(0, 9)] == ["", "corrupts", ""]
+    assert [each.text for each in advised.ledger.group_changes(0, 9)] == ["", "corrupts", ""]

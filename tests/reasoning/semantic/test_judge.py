@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from thoughtbox_reasoning.ledger import Utterance
+from thoughtbox_reasoning.ledger import ClaimText
 from thoughtbox_reasoning.semantic.judge import DENIAL, Judge
 
 READ_ONLY = "the account is read-only"
@@ -43,6 +43,6 @@ def test_what_it_takes_to_raise_an_alarm(order, other, there, back, denial, expe
         (READ_ONLY, DENIAL + other): denial,
         (other, DENIAL + READ_ONLY): denial,
     }
-    said = [Utterance(text, text)._replace(ref=text) for text in (READ_ONLY, other)[::order]]
+    said = [ClaimText(text, text)._replace(ref=text) for text in (READ_ONLY, other)[::order]]
 
     assert [each.score for each in Judge(Scripted(scores)).review(said)] == expected

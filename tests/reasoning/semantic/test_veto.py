@@ -1,11 +1,11 @@
 import pytest
 
-from thoughtbox_reasoning.ledger import Utterance
+from thoughtbox_reasoning.ledger import ClaimText
 from thoughtbox_reasoning.semantic.veto import are_compatible, sentence_of
 
 
 def read(text):
-    return sentence_of(Utterance("key", text))
+    return sentence_of(ClaimText("key", text))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import itertools
 
 from thoughtbox_protocol.operations.claims import CheckClaim, Rehearsal
-from thoughtbox_reasoning.ledger.rehearsal import Trial
+from thoughtbox_reasoning.ledger.dry_run import DryRunClaims
 from thoughtbox_server.api.context import Context
 from thoughtbox_server.api.long_poll import LongPoll
 from thoughtbox_server.domain import claims
@@ -28,18 +28,22 @@ async def check_claim(context: Context, args: CheckClaim) -> Rehearsal | LongPol
     return rehearsal
 
 
-def _trial(state: State, call: Call, args: CheckClaim) -> Trial:
-    return state.claims.ledger.trial(args.claim, args.scope)
+def _trial(state: State, call: Call, args: CheckClaim) -> DryRunClaims:
+    return state.claims.ledger.dry_run_claims(args.claim, args.scope)
 
 
-async def _with_the_model(context: Context, args: CheckClaim, advisor: Advisor, trial: Trial) -> Rehearsal:
+async def _with_the_model(
+    context: Context, args: CheckClaim, advisor: Advisor, trial: DryRunClaims
+) -> Rehearsal:
     opinion = await advisor.opinion_on(context.log_id, trial)
     suspicions, is_whole = opinion.suspicions, opinion.is_whole
 
     def answer(state: State, call: Call, args: CheckClaim) -> Rehearsal:
         # The rules are asked again, so that the whole answer is of one moment.
         rehearsal = claims.check_claim(state, call, args)
-        advised = state.claims.ledger.trial(args.claim, args.scope).conflicts(suspicions, opinion.model)
+        advised = state.claims.ledger.dry_run_claims(args.claim, args.scope).conflicts(
+            suspicions, opinion.model
+        )
         conflicts = itertools.chain(rehearsal.conflicts, map(conflict_view, advised))
         if not is_whole:
             call.warnings.append(

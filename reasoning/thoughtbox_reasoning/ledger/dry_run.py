@@ -14,7 +14,7 @@ from .book import Book, found
 from .drafting import Drafter
 from .meaning import Meaning
 from .queries import describe
-from .records import Claim, Source, Suspicion, Utterance
+from .records import Claim, ClaimText, Source, SuspectedConflict
 from .sides import Dispute, Entry, Side, voice_of
 
 MAX_CONFLICTS = 100
@@ -39,11 +39,11 @@ def rehearse(book: Book, statements: Iterable[Statement], source: Source) -> tup
     return [each if each.conflict_id else replace(each, status="possible") for each in conflicts], complete
 
 
-class Trial:
+class DryRunClaims:
     """Statements to put to a model, keyed by their numbers. One that repeats a live claim was judged as that."""
 
     def __init__(self, book: Book, statements: Iterable[Statement], source: Source) -> None:
-        self.utterances: list[Utterance] = []
+        self.claim_texts: list[ClaimText] = []
         self._entries: dict[str, Entry] = {}
         self._book = book
         drafter = Drafter(book, source, lambda: _NO_ID)
@@ -51,15 +51,15 @@ class Trial:
             entry, sides = _unrecorded(drafter, statement)
             if sides and not live_side(book, entry.claim.restates or _NO_ID):
                 met = islice(self._met(entry, sides), MAX_MET)
-                self.utterances.append(in_words(str(key), entry.claim, (side.first_id for side in met)))
+                self.claim_texts.append(in_words(str(key), entry.claim, (side.first_id for side in met)))
                 self._entries[str(key)] = entry
 
     @property
     def claims(self) -> dict[str, Claim]:
         return {key: entry.claim for key, entry in self._entries.items()}
 
-    def conflicts(self, suspicions: Iterable[Suspicion], model: str) -> Iterator[Conflict]:
-        met = {each.key: each.met for each in self.utterances}
+    def conflicts(self, suspicions: Iterable[SuspectedConflict], model: str) -> Iterator[Conflict]:
+        met = {each.key: each.met for each in self.claim_texts}
         for each in suspicions:
             entry, rivals = self._entries.get(each.challenger), live_side(self._book, each.rival)
             if entry and rivals and rivals.first_id not in met[each.challenger]:
