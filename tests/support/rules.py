@@ -94,7 +94,7 @@ class Workspace:
         return json.loads(msgspec.json.encode(result))
 
     def _commit(self, decision, call):
-        batch = Batch(self.state, {}, call.attendance, new_mark())
+        batch = Batch(self.state, {}, call.presence, new_mark())
         try:
             result = batch.carry_out(decision, call)
         except ThoughtboxError:

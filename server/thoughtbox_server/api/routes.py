@@ -70,7 +70,7 @@ ROUTES: dict[str, Route] = {
     "create_problem": Route(rule=problems.create_problem, handler=problems_io.create_problem),
     "create_sub_problem": Route(rule=problems.create_sub_problem, handler=problems_io.create_sub_problem),
     "claim_problem": Route(
-        rule=problems.claim_problem, handler=problems_io.claim_problem, presence_of=problems.rivals
+        rule=problems.claim_problem, handler=problems_io.claim_problem, presence_of=problems.competing_owners
     ),
     "release_problem": Route(rule=problems.release_problem),
     "update_problem": Route(rule=problems.update_problem),
@@ -106,7 +106,9 @@ ROUTES: dict[str, Route] = {
     # Team
     "wait": Route(handler=notices_io.wait),
     "catch_up": Route(query=briefing.catch_up, handler=notices_io.catch_up, presence_of=leases.owners),
-    "transfer_coordinator": Route(rule=workspaces.transfer_coordinator, presence_of=workspaces.both_parties),
+    "transfer_coordinator": Route(
+        rule=workspaces.transfer_coordinator, presence_of=workspaces.handover_parties
+    ),
     "workspace_digest": Route(query=workspaces.workspace_digest, presence_of=workspaces.members_shown),
     # Thoughts
     "cipher": Route(handler=thoughts_io.cipher),

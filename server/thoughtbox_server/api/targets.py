@@ -65,7 +65,7 @@ async def _thought_target(args: AddThought, actor: Actor, node: Node) -> Target:
     ):
         return Target(claimed_in, Expect.WORKSPACE)
     if active is None:
-        topic = Topic(is_astray=bool(await workspaces_of(node, actor)))
+        topic = Topic(is_hidden_from_team=bool(await workspaces_of(node, actor)))
         active = await indexes.activate_unless_active(principal, Active(str(uuid.uuid4()), topic))
     return Target(active.log_id, Expect.SESSION_OR_NOTHING, active.topic)
 

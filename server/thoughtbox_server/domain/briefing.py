@@ -51,7 +51,7 @@ def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
     briefing.undermined = [_claim(each) for each in claims.undermined_claims_of(state, me, ITEMS_PER_LIST)]
     briefing.claims = [_claim(each) for each in claims.newest_live_claims(state, 2 * ITEMS_PER_LIST)]
     briefing.reviews_waiting = [_proposal(each) for each in _first(_awaiting_review(state, me))]
-    briefing.proposals = [_proposal(each) for each in _first(_proposals_to_see_through(state, call))]
+    briefing.proposals = [_proposal(each) for each in _first(_proposals_to_follow_up(state, call))]
     briefing.agreed = [
         _item(
             each.id,
@@ -97,7 +97,7 @@ def _awaiting_review(state: State, me: str) -> Iterable[Proposal]:
     )
 
 
-def _proposals_to_see_through(state: State, call: Call) -> Iterable[Proposal]:
+def _proposals_to_follow_up(state: State, call: Call) -> Iterable[Proposal]:
     """The agent's own, and for the coordinator those that have an approval."""
     for each in state.proposals.pending():
         verdicts = [given.verdict for given in state.proposals.standings[each.id].values()]

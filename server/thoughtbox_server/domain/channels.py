@@ -19,7 +19,7 @@ from thoughtbox_protocol.operations.channels import (
 )
 from thoughtbox_protocol.records import ChannelMessage
 from thoughtbox_server.domain.actor import SYSTEM_ID
-from thoughtbox_server.domain.claims import emit_checked
+from thoughtbox_server.domain.claim_checks import emit_checked
 from thoughtbox_server.domain.paging import Window
 from thoughtbox_server.domain.rules import Call, Decision, Fetch
 from thoughtbox_server.domain.state import State

@@ -36,11 +36,11 @@ def claim_view(claim: ledger.Claim) -> Claim:
     )
 
 
-def listed_view(book: ledger.Ledger, claim: ledger.Claim) -> ListedClaim:
+def listed_view(claim_ledger: ledger.Ledger, claim: ledger.Claim) -> ListedClaim:
     source = claim.source
     return ListedClaim(
-        status=book.status(claim.claim_id),
-        unchecked=book.is_unchecked(claim.claim_id),
+        status=claim_ledger.status(claim.claim_id),
+        unchecked=claim_ledger.is_unchecked(claim.claim_id),
         thought_ref=None if source.step is None else source.ref,
         message_id=source.ref if source.step is None else None,
         **_fields(claim, ("claim_id", "kind", "text", "reason")),
@@ -67,14 +67,14 @@ def conflict_view(conflict: reasoning.Conflict) -> Conflict:
     return Conflict(**fields)
 
 
-def event_for(book: ledger.Ledger, change: ledger.Change) -> events.Event:
+def event_for(claim_ledger: ledger.Ledger, change: ledger.Change) -> events.Event:
     match change:
         case ledger.ConflictOpened():
-            fields = msgspec.structs.asdict(conflict_view(book.preview(change)))
+            fields = msgspec.structs.asdict(conflict_view(claim_ledger.preview(change)))
             opened = OpenedConflict(**fields, opened_by=change.claim_ids, on_cause=change.on_cause)
             return events.ConflictDetected(opened)
         case ledger.ConflictClosed():
-            return events.ConflictResolved(conflict_view(book.preview(change)))
+            return events.ConflictResolved(conflict_view(claim_ledger.preview(change)))
         case ledger.ClaimStatusChanged(joins=joins):
             status = ClaimStatus(**_fields(change, ("claim_id", "status", "reason", "unchecked")))
             if joins:

@@ -18,41 +18,42 @@ from thoughtbox_protocol.operations.claims import (
 from thoughtbox_protocol.plain import quote
 from thoughtbox_reasoning import Conflict, ledger
 from thoughtbox_reasoning.ledger import SuspectedConflict
+from thoughtbox_server.domain.claim_checks import HOW_TO_SETTLE, as_events, emit_changes
 from thoughtbox_server.domain.claim_views import conflict_view, listed_view
-from thoughtbox_server.domain.claims import HOW_TO_SETTLE, as_events, carry_out, find_claim
+from thoughtbox_server.domain.claims import find_claim
 from thoughtbox_server.domain.paging import PAGE_BYTES, leading_that_fit
 from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
 
 
 def retract_claim(state: State, call: Call, args: RetractClaim) -> Decision[Retracted]:
-    book, claim = state.claims.ledger, find_claim(state, args.claim_id)
+    claim_ledger, claim = state.claims.ledger, find_claim(state, args.claim_id)
     if claim.source.principal != call.actor.principal and not call.coordinates(state):
         raise Forbidden(
             "Only its author or the coordinator may retract a claim.",
             "Ask one of them, with post_message; or dispute it, in a thought with REFUTE: and its words.",
         )
-    status = book.status(claim.claim_id)
+    status = claim_ledger.status(claim.claim_id)
     if not args.outdated and status not in ("live", "undermined"):
         raise PreconditionFailed(
             f"That claim is {status} already.",
             "Nothing more is needed. If it was true until things changed, pass outdated: true.",
         )
-    withdraw = book.outdate if args.outdated else book.retract
-    consequences = yield from carry_out(state, call, withdraw(claim.claim_id, args.reason, call.new_id))
-    return Retracted(claim=listed_view(book, claim), **consequences)
+    withdraw = claim_ledger.outdate if args.outdated else claim_ledger.retract
+    consequences = yield from emit_changes(state, call, withdraw(claim.claim_id, args.reason, call.new_id))
+    return Retracted(claim=listed_view(claim_ledger, claim), **consequences)
 
 
 def flag_conflict(state: State, call: Call, args: FlagConflict) -> Decision[Flagged]:
-    book, actor = state.claims.ledger, call.actor
+    claim_ledger, actor = state.claims.ledger, call.actor
     for pair in args.pairs:
         _check_pair(state, pair)
     label = "a person" if actor.is_admin else state.members.label(actor.principal)
     conflicts = []
     for pair in args.pairs:
         flag = ledger.Flag(pair.claim_id, pair.against, pair.reason, actor.author, label, actor.is_admin)
-        conflict_id = yield from as_events(state, book.flag(flag, call.new_id))
-        conflicts.append(conflict_view(book.describe(conflict_id)))
+        conflict_id = yield from as_events(state, claim_ledger.flag(flag, call.new_id))
+        conflicts.append(conflict_view(claim_ledger.describe(conflict_id)))
     if dismissed := [each.conflict_id for each in conflicts if each.status == "dismissed"]:
         call.warnings.append(
             f"{len(dismissed)} of these pairs had been dismissed, as in the conflict {dismissed[0]}, and stay so. "
@@ -62,20 +63,22 @@ def flag_conflict(state: State, call: Call, args: FlagConflict) -> Decision[Flag
     if len(listed) < len(conflicts):
         call.warnings.append("Every pair was flagged; list_conflicts has the conflicts not listed here.")
     is_party = any(
-        book.is_party(each.conflict_id, actor.principal) for each in conflicts if each.status == "open"
+        claim_ledger.is_party(each.conflict_id, actor.principal)
+        for each in conflicts
+        if each.status == "open"
     )
     return Flagged(conflicts=listed, hint=f"The authors are alerted. {HOW_TO_SETTLE}" if is_party else None)
 
 
 def _check_pair(state: State, pair: FlaggedPair) -> None:
-    book = state.claims.ledger
+    claim_ledger = state.claims.ledger
     for claim_id in (pair.claim_id, pair.against):
-        if (status := book.status(find_claim(state, claim_id).claim_id)) != "live":
+        if (status := claim_ledger.status(find_claim(state, claim_id).claim_id)) != "live":
             raise PreconditionFailed(
                 f"The claim {claim_id} is {status}, and only live claims can conflict.",
                 "Nothing was flagged. Leave that pair out.",
             )
-    if book.say_the_same(pair.claim_id, pair.against):
+    if claim_ledger.say_the_same(pair.claim_id, pair.against):
         fault = (
             "is paired with itself" if pair.claim_id == pair.against else f"says the same as {pair.against}"
         )
@@ -94,35 +97,37 @@ def resolve_conflict(state: State, call: Call, args: ResolveConflict) -> Decisio
             "or dismiss: true.",
             argument="keep",
         )
-    book, conflict = state.claims.ledger, _open_conflict(state, args.conflict_id)
-    if not (call.coordinates(state) or book.is_party(conflict.conflict_id, call.actor.principal)):
+    claim_ledger, conflict = state.claims.ledger, _open_conflict(state, args.conflict_id)
+    if not (call.coordinates(state) or claim_ledger.is_party(conflict.conflict_id, call.actor.principal)):
         raise Forbidden("You have no live claim in that conflict.", _ask_the_coordinator(state))
     if args.dismiss:
         if conflict.certainty == "certain" and not call.coordinates(state):
             raise Forbidden(
                 "Only the coordinator may dismiss a certain conflict.", _ask_the_coordinator(state)
             )
-        changes = book.dismiss(conflict.conflict_id, args.reason)
+        changes = claim_ledger.dismiss(conflict.conflict_id, args.reason)
     else:
         losers = _losers(state, call, args)
-        changes = book.resolve(conflict.conflict_id, losers, args.reason, call.new_id, outdated=not args.keep)
-    consequences = yield from carry_out(state, call, changes)
-    conflict = book.describe(conflict.conflict_id)
+        changes = claim_ledger.resolve(
+            conflict.conflict_id, losers, args.reason, call.new_id, outdated=not args.keep
+        )
+    consequences = yield from emit_changes(state, call, changes)
+    conflict = claim_ledger.describe(conflict.conflict_id)
     if conflict.status == "open":
         call.warnings.append("The conflict stays open, because other claims in it still disagree.")
     return Resolved(conflict=conflict_view(conflict), **consequences)
 
 
 def _losers(state: State, call: Call, args: ResolveConflict) -> list[str]:
-    book, named = state.claims.ledger, find_claim(state, args.keep or args.outdated or "").claim_id
-    if not book.is_in(args.conflict_id, named):
+    claim_ledger, named = state.claims.ledger, find_claim(state, args.keep or args.outdated or "").claim_id
+    if not claim_ledger.is_in(args.conflict_id, named):
         raise InvalidArgs(
             f"The claim {quote(named)} is on no side of that conflict.",
             "Call list_conflicts {workspaceId} for its claims.",
             argument="keep" if args.keep else "outdated",
         )
     only_of = None if call.coordinates(state) else call.actor.principal
-    if losers := book.losers(args.conflict_id, named, kept=bool(args.keep), only_of=only_of):
+    if losers := claim_ledger.losers(args.conflict_id, named, kept=bool(args.keep), only_of=only_of):
         return losers
     raise Forbidden(
         "A party may only concede: keep another's claim, or call its own outdated.",
@@ -150,4 +155,4 @@ def _ask_the_coordinator(state: State) -> str:
 
 
 def advise(state: State, call: Call, suspicions: Sequence[SuspectedConflict], model: str) -> Decision[None]:
-    yield from carry_out(state, call, state.claims.ledger.advise(suspicions, model, call.new_id))
+    yield from emit_changes(state, call, state.claims.ledger.advise(suspicions, model, call.new_id))

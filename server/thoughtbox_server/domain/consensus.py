@@ -50,7 +50,7 @@ def endorse_consensus(state: State, call: Call, args: EndorseConsensus) -> Decis
 
 def list_consensus(state: State, call: Call, args: ListConsensus) -> MarkerPage:
     start, limit = Window.of(args)
-    views = ((place, _view(state, marker)) for place, marker in state.markers.numbered(start=start))
+    views = ((index, _view(state, marker)) for index, marker in state.markers.numbered(start=start))
     markers, next_cursor = take_page(views, limit)
     return MarkerPage(markers=markers, next_cursor=next_cursor)
 

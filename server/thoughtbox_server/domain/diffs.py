@@ -100,5 +100,5 @@ def _shared_length(a: Lineage, b: Lineage) -> int:
 
 def _steps(lineage: Lineage, skipped: int) -> Iterator[Step]:
     for chain, count in lineage:
-        yield from (chain.steps[place] for place in range(skipped, count))
+        yield from (chain.steps[index] for index in range(skipped, count))
         skipped = max(skipped - count, 0)

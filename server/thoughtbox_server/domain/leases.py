@@ -23,12 +23,12 @@ def has_lapsed(call: Call, problem: Problem) -> bool:
 
 
 def ready(state: State, call: Call, start: int = 0) -> Iterator[tuple[int, Problem]]:
-    """Needs the attendance of `owners`."""
+    """Needs the presence of `owners`."""
     # Times compare as text, which spares parsing those of the problems that were claimed within a lease.
     a_lease_ago = timestamp(math.ceil(max(call.now_ms - call.lease_s * 1000, 0)))
     abandoned = (
-        (place, replace(problem, lease_expired=True))
-        for place, problem in state.problems.matching("in-progress", None, start)
+        (index, replace(problem, lease_expired=True))
+        for index, problem in state.problems.matching("in-progress", None, start)
         if _held_since(problem) < a_lease_ago
         and has_lapsed(call, problem)
         and not state.problems.is_blocked(problem)
@@ -49,13 +49,13 @@ def require_not_displaced(state: State, call: Call, problem: Problem) -> None:
         )
 
 
-def require_owner_or_coordinator(state: State, call: Call, problem: Problem, deed: str) -> None:
+def require_owner_or_coordinator(state: State, call: Call, problem: Problem, action: str) -> None:
     if problem.assigned_to == call.actor.principal or call.coordinates(state):
         return
     require_not_displaced(state, call, problem)
     owner = problem.assigned_to
     raise Forbidden(
-        f"Only a problem's owner or the coordinator may {deed}.",
+        f"Only a problem's owner or the coordinator may {action}.",
         f"Ask {state.members.label(owner)}, with post_message." if owner else "Call claim_problem first.",
     )
 

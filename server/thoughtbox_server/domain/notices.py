@@ -16,9 +16,9 @@ NAME_BYTES = 60
 
 
 def unread_notices(state: State, agent_id: str, read_to: int, limit: int) -> Fetch[Notices]:
-    slips = list(itertools.islice(state.inbox.after(agent_id, read_to), limit + 1))
-    senders = [state.members.handle_of(slip.sender) for slip in slips]
-    sides = [_sides(state, slip.about, agent_id) if slip.reason == "contradicted" else "" for slip in slips]
+    refs = list(itertools.islice(state.inbox.after(agent_id, read_to), limit + 1))
+    senders = [state.members.handle_of(ref.sender) for ref in refs]
+    sides = [_sides(state, ref.about, agent_id) if ref.reason == "contradicted" else "" for ref in refs]
     workspace_id = state.log_id
 
     def build(found: Sequence[events.Event]) -> Notices:
@@ -26,15 +26,15 @@ def unread_notices(state: State, agent_id: str, read_to: int, limit: int) -> Fet
             Notice(
                 seq=event.seq,
                 type=event.type,
-                reason=slip.reason,
+                reason=ref.reason,
                 workspace_id=workspace_id,
-                text=_words(event, slip, _who(event, handle), agent_id, its_sides),
+                text=_notice_text(event, ref, _who(event, handle), agent_id, its_sides),
             )
-            for event, slip, handle, its_sides in zip(found, slips, senders, sides, strict=False)
+            for event, ref, handle, its_sides in zip(found, refs, senders, sides, strict=False)
         ]
-        return Notices(notices=notices, ack=NOTHING_READ, more=len(notices) < len(slips))
+        return Notices(notices=notices, ack=NOTHING_READ, more=len(notices) < len(refs))
 
-    return Fetch([slip.seq for slip in slips[:limit]], build)
+    return Fetch([ref.seq for ref in refs[:limit]], build)
 
 
 def excerpt(text: str, size_bytes: int) -> str:
@@ -58,21 +58,21 @@ def _who(event: events.Event, handle: str | None) -> str:
 def _sides(state: State, conflict_id: str | None, reader_id: str) -> str:
     """The reader's claim and one against it, each with the id that resolve_conflict takes."""
     assert conflict_id is not None
-    book = state.claims.ledger
-    own, other = book.opposed_claims(conflict_id, reader_id)
+    ledger = state.claims.ledger
+    own, other = ledger.opposed_claims(conflict_id, reader_id)
     named = [("yours", own), (f"{state.members.label(other.source.principal)}'s", other)]
     return " against ".join(
-        f"{_quoted(book.assertion(claim))} ({whose}, claimId {claim.claim_id})"
+        f"{_quoted(ledger.assertion(claim))} ({whose}, claimId {claim.claim_id})"
         for whose, claim in named
         if claim
     )
 
 
-def _words(event: events.Event, slip: NoticeRef, who: str, reader_id: str, sides: str) -> str:
-    if slip.reason == "unblocked":
-        return f"Your problem {slip.about} no longer waits for another."
-    if slip.reason == "taken":
-        return f"{who} took the problem {slip.about} from you. Stop work on it, and post what you found."
+def _notice_text(event: events.Event, ref: NoticeRef, who: str, reader_id: str, sides: str) -> str:
+    if ref.reason == "unblocked":
+        return f"Your problem {ref.about} no longer waits for another."
+    if ref.reason == "taken":
+        return f"{who} took the problem {ref.about} from you. Stop work on it, and post what you found."
     match event:
         case events.ConflictDetected(data=conflict):
             who = f"the model {_quoted(conflict.model, QUOTED_BYTES // 2)}" if conflict.model else who
@@ -112,7 +112,7 @@ def _words(event: events.Event, slip: NoticeRef, who: str, reader_id: str, sides
             return f"{who} reviewed the proposal {proposal.id} with {review.verdict}: {_quoted(review.reasoning)}"
         case events.OverlapDetected(data=overlap):
             paths = _quoted(", ".join(overlap.paths))
-            return f"{who} is working on paths that your problem {slip.about} touches too: {paths}"
+            return f"{who} is working on paths that your problem {ref.about} touches too: {paths}"
         case events.CoordinatorChanged(data=handover):
             successor = handover.coordinator
             return f"{who} made {'you' if successor.agent_id == reader_id else f'@{successor.handle}'} the coordinator."

@@ -1,4 +1,4 @@
-"""Pages, bounded in items and in bytes so that every reply fits a frame. A cursor is the next item's place."""
+"""Pages, bounded in items and in bytes so that every reply fits a frame. A cursor is the next item's index."""
 
 import itertools
 from collections.abc import Iterable, Sequence

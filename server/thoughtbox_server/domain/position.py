@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Position(NamedTuple):
-    """A place in a log. The mark is random for each commit, so a rewritten history cannot imitate it."""
+    """A index in a log. The mark is random for each commit, so a rewritten history cannot imitate it."""
 
     seq: int
     mark: str

@@ -7,9 +7,6 @@ Problems that wait for others.
 Whether two problems touch the same files.
 """
 
-import itertools
-import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
@@ -34,12 +31,13 @@ from thoughtbox_protocol.operations.problems import (
     UpdateProblem,
 )
 from thoughtbox_protocol.plain import quote
-from thoughtbox_protocol.records import Comment, Overlap, Problem
+from thoughtbox_protocol.records import Comment, Problem
 from thoughtbox_server.domain.leases import freed, has_lapsed, owners, ready, require_owner_or_coordinator
+from thoughtbox_server.domain.overlaps import normalize_paths, overlaps_of
 from thoughtbox_server.domain.paging import Window, newest_that_fit, take_page
 from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
-from thoughtbox_server.domain.state.problems import BLOCKED, FINISHED, HAS_PATHS
+from thoughtbox_server.domain.state.problems import BLOCKED, FINISHED
 from thoughtbox_server.domain.state.thoughts import Chain
 
 
@@ -115,7 +113,7 @@ class NothingReady(PreconditionFailed):
     """A refusal rather than a result, so that it leaves no receipt and the same key can try again."""
 
 
-def rivals(state: State, args: ClaimProblem) -> Iterable[str]:
+def competing_owners(state: State, args: ClaimProblem) -> Iterable[str]:
     if args.problem_id is None:
         return owners(state, args)
     problem = state.problems.find(args.problem_id)
@@ -128,7 +126,7 @@ def claim_problem(state: State, call: Call, args: ClaimProblem) -> Decision[Clai
         raise Forbidden("Only a member can own a problem.", "Call register, then join_workspace.")
     before = problem = _claimable(state, call, args.problem_id)
     if args.paths is not None:
-        problem = replace(problem, paths=tidy_paths(args.paths) or None)
+        problem = replace(problem, paths=normalize_paths(args.paths) or None)
     if before.assigned_to != claimant:
         branch = _branch_for(state, problem, claimant, args.branch_id)
         earlier = state.thoughts.chains.get(before.branch_id or "")
@@ -268,45 +266,3 @@ def _reached(start: str, links_of: Callable[[str], Iterable[str]]) -> Iterator[s
                 reached.add(each)
                 frontier.append(each)
                 yield each
-
-
-MAX_OVERLAPS = 20
-MAX_PATHS_PER_OVERLAP = 20
-
-_EVERYTHING = "."
-_FROM_FIRST_WILDCARD = re.compile(r"(?:^|/)[^/*?]*[*?].*", re.S)
-
-
-def tidy_paths(paths: Iterable[str]) -> list[str]:
-    """One spelling for each. A pattern stands for the folder that it searches."""
-    plain = (_FROM_FIRST_WILDCARD.sub("", path.strip().replace("\\", "/")) for path in paths)
-    return list(dict.fromkeys(map(posixpath.normpath, plain)))
-
-
-def overlaps_of(state: State, problem: Problem) -> list[Overlap]:
-    return list(itertools.islice(_overlaps(state, problem), MAX_OVERLAPS)) if problem.paths else []
-
-
-def _overlaps(state: State, problem: Problem) -> Iterator[Overlap]:
-    ours = problem.paths or []
-    above = {folder for path in ours for folder in _ancestors(path)}
-    prefixes = ("",) if _EVERYTHING in ours else tuple(ours)
-    for other in state.problems.catalog.tagged(HAS_PATHS):
-        theirs = other.paths or []
-        # Most problems share nothing, which this finds without taking their paths apart.
-        if above.isdisjoint(theirs) and not any(path.startswith(prefixes) for path in theirs):
-            continue
-        shared = dict.fromkeys([*_inside(ours, set(theirs)), *_inside(theirs, set(ours))])
-        if shared and other.id != problem.id:
-            paths = list(shared)[:MAX_PATHS_PER_OVERLAP]
-            yield Overlap(problem_ids=[problem.id, other.id], paths=paths, assigned_to=other.assigned_to)
-
-
-def _inside(paths: list[str], folders: set[str]) -> Iterator[str]:
-    """The paths that are, or are under, one of `folders`."""
-    return (path for path in paths if not folders.isdisjoint(_ancestors(path)))
-
-
-def _ancestors(path: str) -> list[str]:
-    """The path itself is among them."""
-    return [_EVERYTHING, *itertools.accumulate(path.split("/"), lambda above, name: f"{above}/{name}")]

@@ -18,7 +18,8 @@ from thoughtbox_protocol.operations.proposals import (
 )
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Proposal, Review
-from thoughtbox_server.domain.claims import emit_checked, merge_objections
+from thoughtbox_server.domain.claim_checks import emit_checked
+from thoughtbox_server.domain.claims import merge_objections
 from thoughtbox_server.domain.leases import require_not_displaced
 from thoughtbox_server.domain.paging import Window, newest_that_fit, take_page
 from thoughtbox_server.domain.rules import Call, Decision

@@ -42,8 +42,8 @@ def add_related(state: State, result: Checked, *, wanted: bool) -> None:
 
 
 def list_related(state: State, call: Call, args: ListRelated) -> RelatedPage:
-    book = state.claims.ledger
-    onwards = (claim for _, claim in book.numbered_claims(after_seq=args.seq - 1))
+    claim_ledger = state.claims.ledger
+    onwards = (claim for _, claim in claim_ledger.numbered_claims(after_seq=args.seq - 1))
     ids = [claim.claim_id for claim in takewhile(lambda claim: claim.source.seq == args.seq, onwards)]
     if args.cursor not in (None, *ids):
         raise InvalidArgs(
@@ -52,12 +52,14 @@ def list_related(state: State, call: Call, args: ListRelated) -> RelatedPage:
             argument="cursor",
         )
     start = ids.index(args.cursor) if args.cursor else 0
-    by_near = groupby(related_views(state, book.related_to(ids)), lambda each: each.near)
+    by_near = groupby(related_views(state, claim_ledger.related_to(ids)), lambda each: each.near)
     groups = ((ids.index(near), list(group)) for near, group in by_near)
     page, following = take_page((each for each in groups if each[0] >= start), limit_of(args))
     return RelatedPage(
         related=[each for group in page for each in group],
-        near_texts={group[0].near: clip(book.claim(group[0].near).text, MAX_NEAR_CHARS) for group in page},
+        near_texts={
+            group[0].near: clip(claim_ledger.claim(group[0].near).text, MAX_NEAR_CHARS) for group in page
+        },
         next_cursor=following and ids[int(following)],
     )
 

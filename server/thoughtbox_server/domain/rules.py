@@ -33,11 +33,14 @@ PresenceMap = Mapping[str, AgentPresence]
 
 
 class Topic(NamedTuple):
-    """What is known of a session that has no thought yet. It `is_astray` if its creator's team won't see it."""
+    """The title and tags for a session that has no thought yet.
+
+    `is_hidden_from_team` is set when its creator is in a workspace, and so may not have meant to think alone.
+    """
 
     title: str | None = None
     tags: tuple[str, ...] = ()
-    is_astray: bool = False
+    is_hidden_from_team: bool = False
 
 
 class Call(Struct):
@@ -47,7 +50,7 @@ class Call(Struct):
     now_ms: int
     new_id: Callable[[], str]
     lease_s: float
-    attendance: PresenceMap = field(default_factory=dict)
+    presence: PresenceMap = field(default_factory=dict)
     new_session: Topic | None = None
     new_invite_hash: str = ""
     warnings: list[str] = field(default_factory=list)
@@ -61,7 +64,7 @@ class Call(Struct):
 
     def seen(self, agent_id: str) -> AgentPresence:
         """An agent that wasn't asked about has joined, or taken up work, within this very turn."""
-        return self.attendance.get(agent_id) or AgentPresence(True, self.now_ms)
+        return self.presence.get(agent_id) or AgentPresence(True, self.now_ms)
 
     def has_lapsed(self, agent_id: str | None, since: str) -> bool:
         """Whether an agent that has held something since a time has been silent for a whole lease."""

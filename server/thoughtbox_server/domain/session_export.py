@@ -54,8 +54,8 @@ def _links(state: State, steps: Sequence[Step]) -> list[dict[str, Any]]:
     forks, links = _forks(state), []
     for step in steps:
         chain = state.thoughts.chains[step.chain]
-        before = chain.steps[step.place - 1] if step.place else chain.fork
-        after = [*chain.steps[step.place + 1 : step.place + 2], *forks.get(step.seq, [])[:MAX_FORKS_LISTED]]
+        before = chain.steps[step.index - 1] if step.index else chain.fork
+        after = [*chain.steps[step.index + 1 : step.index + 2], *forks.get(step.seq, [])[:MAX_FORKS_LISTED]]
         links.append(
             {
                 "id": node(step),

@@ -26,7 +26,7 @@ from thoughtbox_protocol.operations.thoughts import (
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Thought
 from thoughtbox_reasoning import compute_hash, extended_cipher, render_timeline
-from thoughtbox_server.domain.claims import emit_checked
+from thoughtbox_server.domain.claim_checks import emit_checked
 from thoughtbox_server.domain.paging import Window
 from thoughtbox_server.domain.rules import Call, Decision, Fetch, Topic
 from thoughtbox_server.domain.state import State
@@ -140,7 +140,7 @@ def next_thought(
 
 def _session_start(state: State, call: Call, args: AddThought) -> events.SessionStart:
     topic = call.new_session or Topic()
-    if topic.is_astray:
+    if topic.is_hidden_from_team:
         call.warnings.append(
             "This thought starts a session of your own, which your team does not see. "
             "Pass workspaceId, or call join_workspace again, to think in a workspace."
@@ -286,7 +286,7 @@ def abridged(thought: Thought) -> Thought:
 
 
 def _select(chain: Chain, args: ReadThoughts) -> tuple[str, Sequence[Step], Window, int]:
-    """What was asked for in words, the page's steps, its window, and the place where the selection ends."""
+    """What was asked for in words, the page's steps, its window, and the index where the selection ends."""
     if (number := args.thought_number) is not None:
         if number not in chain.by_number:
             raise NotFound(

@@ -40,13 +40,13 @@ from thoughtbox_protocol.operations.workspaces import (
     WorkspaceStatus,
 )
 from thoughtbox_protocol.records import Member, Role, Workspace
+from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.leases import freed
 from thoughtbox_server.domain.paging import LIST_BYTES, Window, take_page
 from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.proposals import PENDING
 from thoughtbox_server.domain.timestamps import timestamp
-from thoughtbox_server.identity.agents import hash_secret
 
 
 def members_shown(state: State, args: object) -> Iterator[str]:
@@ -127,7 +127,7 @@ def check_admission(state: State, agent_id: str | None, invite: str | None) -> N
 
 def members_page(state: State, call: Call, window: Window) -> tuple[list[Member], str | None]:
     members = state.members.numbered(window.start)
-    views = ((place, member_view(state, call, member)) for place, member in members)
+    views = ((index, member_view(state, call, member)) for index, member in members)
     return take_page(views, window.limit, LIST_BYTES)
 
 
@@ -208,7 +208,7 @@ def _depart(state: State, call: Call, member: Member, *, removed: bool) -> Decis
     yield events.AgentLeft(events.Departure(agent_id=member.agent_id, handle=member.handle, removed=removed))
 
 
-def both_parties(state: State, args: TransferCoordinator) -> list[str]:
+def handover_parties(state: State, args: TransferCoordinator) -> list[str]:
     return [state.members.named(args.to).agent_id, *filter(None, [state.members.coordinator_id])]
 
 

@@ -5,7 +5,6 @@ Reaching the connections that showed a token before it was revoked, on whichever
 The register of agents, kept in the directory.
 """
 
-import hashlib
 import hmac
 import uuid
 from typing import Protocol
@@ -21,12 +20,9 @@ from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Profile
 from thoughtbox_server.clock import now_ms
 from thoughtbox_server.domain.actor import ADMIN_PREFIX, GUEST_PREFIX, SYSTEM_ID, VIEWER_PREFIX, Actor
+from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.timestamps import timestamp
 from thoughtbox_server.storage.ports import Cursors, Directory, DirectoryRow
-
-
-def hash_secret(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 
 def is_secret(shown: str, expected: str | None) -> bool:

@@ -9,7 +9,8 @@ from thoughtbox_protocol.operation import Operation, Write
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.tokens import new_token
 from thoughtbox_server.domain.actor import ADMIN_PREFIX, GUEST_PREFIX, Actor
-from thoughtbox_server.identity.agents import Agent, Agents, hash_secret, is_secret
+from thoughtbox_server.domain.hashing import hash_secret
+from thoughtbox_server.identity.agents import Agent, Agents, is_secret
 from thoughtbox_server.identity.presence import Presence
 from thoughtbox_server.settings import Settings
 

@@ -18,7 +18,7 @@ from thoughtbox_server.domain.actor import SYSTEM
 from thoughtbox_server.domain.conflicts import advise
 from thoughtbox_server.domain.rules import Call
 from thoughtbox_server.domain.state import State
-from thoughtbox_server.domain.state.claims import Said
+from thoughtbox_server.domain.state.claims import TextEvent
 from thoughtbox_server.engine.batch import Batch, Command, random_id
 from thoughtbox_server.engine.writers import LogWriters
 from thoughtbox_server.judging.bookmarks import Bookmarks, Progress
@@ -252,7 +252,11 @@ class Advisor(abc.ABC):
 
 def _moves_in(event: events.Event) -> int:
     """The most that an event can add to the turnover."""
-    return len(event.data.claims) if isinstance(event, Said) else isinstance(event, events.ClaimStatusChanged)
+    return (
+        len(event.data.claims)
+        if isinstance(event, TextEvent)
+        else isinstance(event, events.ClaimStatusChanged)
+    )
 
 
 def _takes_writes(state: State, max_bytes: int) -> bool:

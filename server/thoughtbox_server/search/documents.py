@@ -3,14 +3,13 @@
 The texts of an event that a search can find.
 """
 
-import re
 from typing import NamedTuple
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.claims import Claim
 from thoughtbox_protocol.operations.search import HitKind
 from thoughtbox_reasoning.retrieval import terms
-from thoughtbox_server.domain.state.claims import Said
+from thoughtbox_server.domain.state.claims import TextEvent
 from thoughtbox_server.domain.state.state import ProblemEvent
 
 # These frame a question or a task, as in "did anyone check DNS?", and say little of its subject.
@@ -21,19 +20,6 @@ FRAMING = frozenset(
         "think try update verify work"
     )
 )
-
-_IDEOGRAPH = re.compile("[\u3400-\u9fff]")
-
-
-def findable_by(text: str) -> set[str]:
-    """Chinese and Japanese are indexed as bigrams, but one ideograph can be a whole query."""
-    return {*terms(text), *_IDEOGRAPH.findall(text)}
-
-
-def may_have(folded: str, term: str) -> bool:
-    """A quick test that spares most texts from being stemmed: a stem begins as its word does."""
-    return term[: max(min(len(term) - 2, 3), 1)] in folded
-
 
 # The parts of an event. Those of a thought or a message after its body are its claims, in order.
 BODY, RESOLUTION, COMMENT = 0, 1, 2
@@ -58,7 +44,7 @@ def document(event: events.Event, part: int) -> Document:
         if part == RESOLUTION:
             return Document("problem", problem.resolution or "", "Resolution: ")
         return Document("problem", problem.comments[-1].content, "Comment: ")
-    assert isinstance(event, Said)
+    assert isinstance(event, TextEvent)
     if part != BODY:
         return _of_claim(event.data.claims[part - FIRST_CLAIM])
     if isinstance(event, events.ThoughtAdded):

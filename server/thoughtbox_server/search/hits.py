@@ -15,14 +15,8 @@ from thoughtbox_reasoning.retrieval import terms
 from thoughtbox_reasoning.text import clip, fold
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.thoughts import thought_ref
-from thoughtbox_server.search.documents import (
-    FIRST_CLAIM,
-    FRAMING,
-    RESOLUTION,
-    document,
-    findable_by,
-    may_have,
-)
+from thoughtbox_server.domain.terms import findable_by, may_have
+from thoughtbox_server.search.documents import FIRST_CLAIM, FRAMING, RESOLUTION, document
 from thoughtbox_server.search.index import Index
 from thoughtbox_server.search.ranking import Match
 

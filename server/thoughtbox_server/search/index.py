@@ -11,10 +11,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from thoughtbox_protocol import events
-from thoughtbox_server.domain.state.claims import Said
+from thoughtbox_server.domain.state.claims import TextEvent
 from thoughtbox_server.domain.state.state import ProblemEvent
 from thoughtbox_server.domain.state.thoughts import MAIN
-from thoughtbox_server.search.documents import BODY, COMMENT, FIRST_CLAIM, RESOLUTION, document, findable_by
+from thoughtbox_server.domain.terms import findable_by
+from thoughtbox_server.search.documents import BODY, COMMENT, FIRST_CLAIM, RESOLUTION, document
 from thoughtbox_server.storage.damage import Damaged, event_of
 from thoughtbox_server.storage.ports import Entry
 
@@ -113,7 +114,7 @@ class Index:
                 "REPLACE INTO revisions VALUES (?, ?, ?)",
                 (thought.branch_id or MAIN, thought.revises_thought, thought.thought_number),
             )
-        if isinstance(event, Said):
+        if isinstance(event, TextEvent):
             return range(FIRST_CLAIM + len(event.data.claims))
         return self._note_problem(event) if isinstance(event, ProblemEvent) else ()
 

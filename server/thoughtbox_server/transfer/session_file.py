@@ -27,6 +27,7 @@ from thoughtbox_protocol.tokens import new_token
 from thoughtbox_reasoning import compute_hash
 from thoughtbox_server.clock import now_ms
 from thoughtbox_server.domain.actor import GUEST_PREFIX, SYSTEM, SYSTEM_ID, Actor
+from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.thoughts import MAIN
@@ -34,7 +35,6 @@ from thoughtbox_server.domain.thoughts import add_thought
 from thoughtbox_server.domain.timestamps import milliseconds
 from thoughtbox_server.domain.workspaces import create_workspace, leave_workspace
 from thoughtbox_server.engine.batch import Batch, new_mark, random_id
-from thoughtbox_server.identity.agents import hash_secret
 from thoughtbox_server.transfer.framing import EXPORT, BadFile, Fields, Unreadable, Writer
 
 # A file says what was thought, never how the call that thinks it again is to be made.

@@ -28,8 +28,8 @@ from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.tokens import new_token
 from thoughtbox_server.api.context import Context
 from thoughtbox_server.api.targets import workspaces_of
-from thoughtbox_server.domain import profiles
 from thoughtbox_server.domain.actor import Actor
+from thoughtbox_server.identity import profiles
 from thoughtbox_server.identity.agents import Agent
 from thoughtbox_server.node import Node
 

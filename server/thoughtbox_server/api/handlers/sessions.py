@@ -54,8 +54,8 @@ async def get_state(context: Context, args: GetState) -> GatewayState:
 async def start_new(context: Context, args: StartNew) -> GatewayState:
     facets = {name: value for name in _FACETS if (value := getattr(args, name))}
     tags = tuple(f"{name}:{value}" for name, value in facets.items())
-    is_astray = bool(await workspaces_of(context.node, context.actor))
-    topic = Topic(" / ".join(facets.values()), tags, is_astray)
+    is_hidden_from_team = bool(await workspaces_of(context.node, context.actor))
+    topic = Topic(" / ".join(facets.values()), tags, is_hidden_from_team)
     await _activate(context, Active(str(uuid.uuid4()), topic))
     return _describe(context, topic.tags, None)
 

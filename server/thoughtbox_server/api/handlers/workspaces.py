@@ -36,11 +36,11 @@ from thoughtbox_protocol.operations.workspaces import (
 from thoughtbox_protocol.tokens import new_token
 from thoughtbox_server.api.context import Context
 from thoughtbox_server.domain.actor import Actor
+from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.paging import limit_of
 from thoughtbox_server.domain.position import Position
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.workspaces import check_admission
-from thoughtbox_server.identity.agents import hash_secret
 from thoughtbox_server.storage.indexes import Active, Footprint, Listed
 
 

@@ -16,47 +16,47 @@ class Catalog(Generic[T]):
         self._listed_by = listed_by
         self._records: list[T] = []
         self._tags: list[frozenset[Hashable]] = []
-        self._places: dict[str, int] = {}
-        self._places_by_tag: dict[Hashable, list[int]] = {}
+        self._indexes: dict[str, int] = {}
+        self._indexes_by_tag: dict[Hashable, list[int]] = {}
 
     def __len__(self) -> int:
         return len(self._records)
 
     def __contains__(self, record_id: object) -> bool:
-        return record_id in self._places
+        return record_id in self._indexes
 
     def __getitem__(self, record_id: str) -> T:
-        if record_id not in self._places:
+        if record_id not in self._indexes:
             raise NotFound(
                 f"This workspace has no {self._noun} {quote(record_id)}.",
                 f"Call {self._listed_by} {{workspaceId}} for the ids.",
             )
-        return self._records[self._places[record_id]]
+        return self._records[self._indexes[record_id]]
 
     def put(self, record_id: str, record: T, tags: Iterable[Hashable] = ()) -> None:
-        place = self._places.setdefault(record_id, len(self._records))
-        if place == len(self._records):
+        index = self._indexes.setdefault(record_id, len(self._records))
+        if index == len(self._records):
             self._records.append(record)
             self._tags.append(frozenset())
-        before, after = self._tags[place], frozenset(tags)
-        self._records[place], self._tags[place] = record, after
+        before, after = self._tags[index], frozenset(tags)
+        self._records[index], self._tags[index] = record, after
         for tag in before - after:
-            places = self._places_by_tag[tag]
-            del places[bisect.bisect_left(places, place)]
+            indexes = self._indexes_by_tag[tag]
+            del indexes[bisect.bisect_left(indexes, index)]
         for tag in after - before:
-            bisect.insort(self._places_by_tag.setdefault(tag, []), place)
+            bisect.insort(self._indexes_by_tag.setdefault(tag, []), index)
 
     def has_tag(self, record_id: str, tag: Hashable) -> bool:
-        return record_id in self._places and tag in self._tags[self._places[record_id]]
+        return record_id in self._indexes and tag in self._tags[self._indexes[record_id]]
 
     def count(self, *tags: Hashable) -> int:
-        return sum(len(self._places_by_tag.get(tag, ())) for tag in tags)
+        return sum(len(self._indexes_by_tag.get(tag, ())) for tag in tags)
 
     def numbered(self, tag: Hashable = None, start: int = 0) -> Iterator[tuple[int, T]]:
-        """The records with a tag, or all of them, each with its place, from the place `start` on."""
-        places = range(len(self._records)) if tag is None else self._places_by_tag.get(tag, [])
-        for index in range(bisect.bisect_left(places, start), len(places)):
-            yield places[index], self._records[places[index]]
+        """The records with a tag, or all of them, each with its index, from the index `start` on."""
+        indexes = range(len(self._records)) if tag is None else self._indexes_by_tag.get(tag, [])
+        for at in range(bisect.bisect_left(indexes, start), len(indexes)):
+            yield indexes[at], self._records[indexes[at]]
 
     def newest(self, count: int) -> list[T]:
         return self._records[: -count - 1 : -1]

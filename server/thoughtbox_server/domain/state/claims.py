@@ -9,31 +9,31 @@ from thoughtbox_server.domain.state.thoughts import MAIN, thought_ref
 ClaimEvent = (
     events.ConflictDetected | events.ConflictResolved | events.ClaimStatusChanged | events.PremiseUndermined
 )
-Said = events.ThoughtAdded | events.MessagePosted
+TextEvent = events.ThoughtAdded | events.MessagePosted
 
 
 def source_of(
-    said: Thought | ChannelMessage, handle: str | None, on_behalf_of: str | None, seq: int
+    record: Thought | ChannelMessage, handle: str | None, on_behalf_of: str | None, seq: int
 ) -> ledger.Source:
-    if isinstance(said, Thought):
-        chain, step, author = said.branch_id or MAIN, said.thought_number, said.agent_id
-        ref = thought_ref(said.session_id, chain, step)
+    if isinstance(record, Thought):
+        chain, step, author = record.branch_id or MAIN, record.thought_number, record.agent_id
+        ref = thought_ref(record.session_id, chain, step)
     else:
         # Whoever sent a system message answers for its claims.
         ref, chain, step, author = (
-            said.id,
-            f"channel {said.problem_id or ''}",
+            record.id,
+            f"channel {record.problem_id or ''}",
             None,
-            said.sent_by or said.agent_id,
+            record.sent_by or record.agent_id,
         )
-    return ledger.Source(ref, author, said.agent_name, handle, chain, step, said.scope, on_behalf_of, seq)
+    return ledger.Source(ref, author, record.agent_name, handle, chain, step, record.scope, on_behalf_of, seq)
 
 
 class Claims:
     def __init__(self) -> None:
         self.ledger = ledger.Ledger()
 
-    def add(self, event: Said, handle: str | None) -> None:
+    def add(self, event: TextEvent, handle: str | None) -> None:
         if event.data.claims:
             source = source_of(event.data, handle, event.on_behalf_of, event.seq)
             self.ledger.add(_recorded(claim, source) for claim in event.data.claims)

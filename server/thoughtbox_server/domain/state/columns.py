@@ -15,27 +15,27 @@ class Columns:
 
     def __init__(self) -> None:
         self._arrays: dict[str, array[int]] = {}
-        self._taken: dict[str, int] = {}
+        self._snapshotted: dict[str, int] = {}
 
     def __getitem__(self, name: str) -> "array[int]":
         if name not in self._arrays:
-            self._arrays[name], self._taken[name] = array(name[0]), 0
+            self._arrays[name], self._snapshotted[name] = array(name[0]), 0
         return self._arrays[name]
 
     def take_growth(self) -> dict[str, memoryview]:
         """What each has gained since this was last called."""
         growth = {}
         for name, column in self._arrays.items():
-            if len(column) > self._taken[name]:
-                growth[name] = memoryview(column[self._taken[name] :].tobytes())
-                self._taken[name] = len(column)
+            if len(column) > self._snapshotted[name]:
+                growth[name] = memoryview(column[self._snapshotted[name] :].tobytes())
+                self._snapshotted[name] = len(column)
         return growth
 
     def grow(self, growth: Mapping[str, memoryview]) -> None:
         for name, added in growth.items():
             column = self[name]
             column.frombytes(added)
-            self._taken[name] = len(column)
+            self._snapshotted[name] = len(column)
 
 
 class Mapped(Sequence[T]):
@@ -49,12 +49,12 @@ class Mapped(Sequence[T]):
         return len(self._source)
 
     @overload
-    def __getitem__(self, place: int) -> T: ...
+    def __getitem__(self, index: int) -> T: ...
 
     @overload
-    def __getitem__(self, place: slice) -> list[T]: ...
+    def __getitem__(self, index: slice) -> list[T]: ...
 
-    def __getitem__(self, place: int | slice) -> T | list[T]:
-        if isinstance(place, slice):
-            return list(map(self._make, self._source[place]))
-        return self._make(self._source[place])
+    def __getitem__(self, index: int | slice) -> T | list[T]:
+        if isinstance(index, slice):
+            return list(map(self._make, self._source[index]))
+        return self._make(self._source[index])

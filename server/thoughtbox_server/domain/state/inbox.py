@@ -66,9 +66,9 @@ class Inbox:
         """A delegate's notice goes to its parent too. Nobody is told of its own act, or twice of one event."""
         addressed = {each for agent in agents if agent for each in (agent, self._parents.get(agent)) if each}
         for agent_id in addressed - {event.agent_id}:
-            slips = self._addressed[agent_id]
-            if not slips or slips[-1].seq != event.seq:
-                slips.append(NoticeRef(event.seq, reason, event.principal, about))
+            refs = self._addressed[agent_id]
+            if not refs or refs[-1].seq != event.seq:
+                refs.append(NoticeRef(event.seq, reason, event.principal, about))
 
     def tell_everyone(self, event: Event, reason: Reason) -> None:
         if not self._for_everyone or self._for_everyone[-1].sender != event.principal:
@@ -77,25 +77,25 @@ class Inbox:
 
     def after(self, agent_id: str, seq: int) -> Iterator[NoticeRef]:
         """The agent's notices past `seq`, oldest first. What is for everyone is for members, since they joined."""
-        slips = self._addressed.get(agent_id, [])
+        refs = self._addressed.get(agent_id, [])
         streams: list[Iterator[NoticeRef]] = [
-            (slips[index] for index in range(_first_past(slips, seq), len(slips)))
+            (refs[index] for index in range(_first_past(refs, seq), len(refs)))
         ]
         if agent_id in self._joined_at:
             streams.append(self._from_others(agent_id, max(seq, self._joined_at[agent_id])))
-        return heapq.merge(*streams, key=lambda slip: slip.seq)
+        return heapq.merge(*streams, key=lambda ref: ref.seq)
 
     def _from_others(self, agent_id: str, seq: int) -> Iterator[NoticeRef]:
-        slips, starts = self._for_everyone, self._run_starts
-        index = _first_past(slips, seq)
-        while index < len(slips):
-            if slips[index].sender == agent_id:
+        refs, starts = self._for_everyone, self._run_starts
+        index = _first_past(refs, seq)
+        while index < len(refs):
+            if refs[index].sender == agent_id:
                 next_run = bisect.bisect_right(starts, index)
-                index = starts[next_run] if next_run < len(starts) else len(slips)
+                index = starts[next_run] if next_run < len(starts) else len(refs)
             else:
-                yield slips[index]
+                yield refs[index]
                 index += 1
 
 
-def _first_past(slips: list[NoticeRef], seq: int) -> int:
-    return bisect.bisect_right(slips, seq, key=lambda slip: slip.seq)
+def _first_past(refs: list[NoticeRef], seq: int) -> int:
+    return bisect.bisect_right(refs, seq, key=lambda ref: ref.seq)

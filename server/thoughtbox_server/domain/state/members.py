@@ -22,7 +22,7 @@ class Members:
     def __init__(self) -> None:
         self._catalog: Catalog[Member] = Catalog("member", "workspace_status")
         self._ids_by_handle: dict[str, str] = {}
-        self._namesakes: dict[str, int] = {}
+        self._slug_counts: dict[str, int] = {}
         self.ids: dict[str, None] = {}
         self.coordinator_id: str | None = None
         self.coordinator_since = ""
@@ -41,7 +41,7 @@ class Members:
     def put(self, member: Member, at: str) -> None:
         if member.agent_id not in self._catalog:
             slug = _slug(member.name)
-            self._namesakes[slug] = self._namesakes.get(slug, 0) + 1
+            self._slug_counts[slug] = self._slug_counts.get(slug, 0) + 1
         self._catalog.put(member.agent_id, member, [_PRESENT])
         self._ids_by_handle[member.handle], self.ids[member.agent_id] = member.agent_id, None
         if member.role == "coordinator":
@@ -88,7 +88,7 @@ class Members:
 
     def free_handle(self, name: str) -> str:
         handle = slug = _slug(name)
-        number = max(self._namesakes.get(slug, 0), 1)
+        number = max(self._slug_counts.get(slug, 0), 1)
         while handle in self._ids_by_handle or handle == EVERYONE:
             number += 1
             handle = f"{slug}-{number}"

@@ -30,8 +30,8 @@ class Proposals:
         self.catalog.put(proposal.id, proposal, [proposal.status])
 
     def pending(self) -> Iterator[Proposal]:
-        by_place = heapq.merge(*map(self.catalog.numbered, PENDING), key=lambda each: each[0])
-        return (proposal for _, proposal in by_place)
+        by_index = heapq.merge(*map(self.catalog.numbered, PENDING), key=lambda each: each[0])
+        return (proposal for _, proposal in by_index)
 
     def create(self, proposal: Proposal, author: str | None) -> None:
         self.put(proposal)

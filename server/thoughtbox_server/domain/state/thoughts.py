@@ -1,4 +1,4 @@
-"""A small record of each thought, whose text stays in the log. A thought's `row` is its place among them all.
+"""A small record of each thought, whose text stays in the log. A thought's `row` is its index among them all.
 
 The shape of a session's thoughts: its chains, and which thought follows or revises which.
 """
@@ -20,11 +20,11 @@ PREFIX_BYTES = 4
 
 
 class Step(Struct, gc=False):
-    """`place` is its index on its chain."""
+    """`index` is its index on its chain."""
 
     seq: int
     chain: str
-    place: int
+    index: int
     number: int
     hash: str
     principal: str | None
@@ -56,8 +56,8 @@ class Steps:
 
     def __getitem__(self, row: int) -> Step:
         name, rows = self.chains[self._chain_numbers[row]]
-        place, author = bisect.bisect_left(rows, row), self.authors[self._author_numbers[row]]
-        return Step(self.seqs[row], name, place, self.numbers[row], self.hash_of(row), author)
+        index, author = bisect.bisect_left(rows, row), self.authors[self._author_numbers[row]]
+        return Step(self.seqs[row], name, index, self.numbers[row], self.hash_of(row), author)
 
     def append(self, seq: int, number: int, content_hash: str, chain: int, author: int) -> None:
         digest = digest_of(content_hash)
@@ -96,10 +96,10 @@ class Steps:
 class ByNumber(Mapping[int, Step]):
     """One chain's steps. A caller may choose its numbers, so they need not rise."""
 
-    def __init__(self, steps: Steps, rows: "array[int]", strays: "array[int]") -> None:
+    def __init__(self, steps: Steps, rows: "array[int]", out_of_order: "array[int]") -> None:
         self._steps = steps
         self._rows = rows
-        self._strays = strays
+        self._out_of_order = out_of_order
         # Needed only once a number has come out of order, and brought up to date when it is read.
         self._sorted = array("I")
 
@@ -117,9 +117,9 @@ class ByNumber(Mapping[int, Step]):
     def before(self, seq: float, number: int) -> Step | None:
         """The step with that number, if it was written before `seq`."""
         rows, steps = self._in_order(), self._steps
-        place = bisect.bisect_left(rows, number, key=steps.numbers.__getitem__)
-        if place < len(rows) and steps.numbers[rows[place]] == number and steps.seqs[rows[place]] < seq:
-            return steps[rows[place]]
+        index = bisect.bisect_left(rows, number, key=steps.numbers.__getitem__)
+        if index < len(rows) and steps.numbers[rows[index]] == number and steps.seqs[rows[index]] < seq:
+            return steps[rows[index]]
         return None
 
     def __contains__(self, number: object) -> bool:
@@ -136,11 +136,11 @@ class ByNumber(Mapping[int, Step]):
 
     def append(self, row: int) -> None:
         if self._steps.numbers[row] < self.highest:
-            self._strays.append(row)
+            self._out_of_order.append(row)
         self._rows.append(row)
 
     def _in_order(self) -> "array[int]":
-        if not self._strays:
+        if not self._out_of_order:
             return self._rows
         number_of, known = self._steps.numbers.__getitem__, self._sorted
         for row in sorted(self._rows[len(known) :], key=number_of):
@@ -167,13 +167,13 @@ class Chain:
         self.has_begun = False
         # Until it is enrolled it is only a chain that a rule has in mind, and must leave no trace in the state.
         unshared = Columns()
-        self._keep_in(Steps(unshared), unshared)
+        self._bind(Steps(unshared), unshared)
 
-    def enrol(self, steps: Steps, columns: Columns) -> None:
-        self._keep_in(steps, columns)
+    def register(self, steps: Steps, columns: Columns) -> None:
+        self._bind(steps, columns)
         steps.chains.append((self.name, self._rows))
 
-    def _keep_in(self, steps: Steps, columns: Columns) -> None:
+    def _bind(self, steps: Steps, columns: Columns) -> None:
         self.number = len(steps.chains)
         self._all = steps
         self._rows = columns[f"I rows of chain {self.number}"]
@@ -216,7 +216,7 @@ class Thoughts:
         self._steps = Steps(columns)
         self._authors: dict[str | None, tuple[int, array[int]]] = {}
         self.chains: dict[str, Chain] = {}
-        self.main = self._enrol(Chain(MAIN))
+        self.main = self._register(Chain(MAIN))
         self.branches: list[Chain] = []
         self.revisions: list[tuple[int, int]] = []
         self.decision_points: list[DecisionPoint] = []
@@ -280,11 +280,11 @@ class Thoughts:
 
     def lineage(self, chain: Chain) -> list[tuple[Chain, int]]:
         """All that a chain builds on and holds, oldest first, as chains each with how many of its steps count."""
-        stretches = [(chain, len(chain.steps))]
+        segments = [(chain, len(chain.steps))]
         while fork := chain.fork:
             chain = self.chains[fork.chain]
-            stretches.append((chain, fork.place + 1))
-        return stretches[::-1]
+            segments.append((chain, fork.index + 1))
+        return segments[::-1]
 
     def _chain(
         self, name: str, parent: str | None, fork_number: int | None, seq: int, creator: str | None
@@ -292,11 +292,11 @@ class Thoughts:
         if name not in self.chains:
             # After a snapshot the columns hold later thoughts too, which a replay would not have seen yet.
             fork = self.chains.get(parent or MAIN, self.main).by_number.before(seq, fork_number or 0)
-            self._enrol(Chain(name, fork, creator))
+            self._register(Chain(name, fork, creator))
         return self.chains[name]
 
-    def _enrol(self, chain: Chain) -> Chain:
-        chain.enrol(self._steps, self._columns)
+    def _register(self, chain: Chain) -> Chain:
+        chain.register(self._steps, self._columns)
         self.chains[chain.name] = chain
         return chain
 

@@ -21,8 +21,9 @@ from thoughtbox_protocol.operation import Operation, Result
 from thoughtbox_protocol.operations.streams import Subscribe
 from thoughtbox_protocol.operations.team import NOTHING_READ
 from thoughtbox_server.api.dispatcher import Dispatcher
+from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.engine.batch import shutting_down
-from thoughtbox_server.identity.agents import Agent, Agents, hash_secret
+from thoughtbox_server.identity.agents import Agent, Agents
 from thoughtbox_server.identity.caller import Caller
 from thoughtbox_server.node import Node
 from thoughtbox_server.storage.ports import Directory

@@ -1,0 +1,51 @@
+"""Finding the unfinished problems that touch the same files or folders as a given one."""
+
+import itertools
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from thoughtbox_protocol.records import Overlap, Problem
+from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.problems import HAS_PATHS
+
+MAX_OVERLAPS = 20
+MAX_PATHS_PER_OVERLAP = 20
+
+_EVERYTHING = "."
+_FROM_FIRST_WILDCARD = re.compile(r"(?:^|/)[^/*?]*[*?].*", re.S)
+
+
+def normalize_paths(paths: Iterable[str]) -> list[str]:
+    """One spelling for each. A pattern stands for the folder that it searches."""
+    plain = (_FROM_FIRST_WILDCARD.sub("", path.strip().replace("\\", "/")) for path in paths)
+    return list(dict.fromkeys(map(posixpath.normpath, plain)))
+
+
+def overlaps_of(state: State, problem: Problem) -> list[Overlap]:
+    return list(itertools.islice(_overlaps(state, problem), MAX_OVERLAPS)) if problem.paths else []
+
+
+def _overlaps(state: State, problem: Problem) -> Iterator[Overlap]:
+    ours = problem.paths or []
+    above = {folder for path in ours for folder in _ancestors(path)}
+    prefixes = ("",) if _EVERYTHING in ours else tuple(ours)
+    for other in state.problems.catalog.tagged(HAS_PATHS):
+        theirs = other.paths or []
+        # Most problems share nothing, which this finds without taking their paths apart.
+        if above.isdisjoint(theirs) and not any(path.startswith(prefixes) for path in theirs):
+            continue
+        shared = dict.fromkeys([*_inside(ours, set(theirs)), *_inside(theirs, set(ours))])
+        if shared and other.id != problem.id:
+            paths = list(shared)[:MAX_PATHS_PER_OVERLAP]
+            yield Overlap(problem_ids=[problem.id, other.id], paths=paths, assigned_to=other.assigned_to)
+
+
+def _inside(paths: list[str], folders: set[str]) -> Iterator[str]:
+    """The paths that are, or are under, one of `folders`."""
+    return (path for path in paths if not folders.isdisjoint(_ancestors(path)))
+
+
+def _ancestors(path: str) -> list[str]:
+    """The path itself is among them."""
+    return [_EVERYTHING, *itertools.accumulate(path.split("/"), lambda above, name: f"{above}/{name}")]
