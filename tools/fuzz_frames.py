@@ -17,6 +17,7 @@ with atheris.instrument_imports(include=["thoughtbox_protocol", "thoughtbox_serv
     from thoughtbox_protocol.limits import MAX_FRAME_BYTES
     from thoughtbox_protocol.operations import OPERATIONS
     from thoughtbox_server.api.dispatcher import Dispatcher
+    from thoughtbox_server.api.rate_limits import RateLimiter
     from thoughtbox_server.identity.caller import Caller
     from thoughtbox_server.node import open_node
     from thoughtbox_server.settings import Settings
@@ -78,7 +79,7 @@ class Target:
 
     async def _send(self, caller, frame):
         replies = []
-        dispatcher = Dispatcher(self._node, caller, lambda *reply: replies.append(reply))
+        dispatcher = Dispatcher(self._node, RateLimiter(0), caller, lambda *reply: replies.append(reply))
         await dispatcher.dispatch(frame)
         dispatcher.close()
         await dispatcher.finish()

@@ -15,31 +15,31 @@ from thoughtbox_protocol.errors import ThoughtboxError
 logger = logging.getLogger("thoughtbox_client")
 
 
-async def serve_stdio(line: SocketBackend, *, has_workspace: bool) -> None:
-    def line_of(context: Context) -> SocketBackend:
+async def serve_stdio(backend: SocketBackend, *, has_workspace: bool) -> None:
+    def backend_of(context: Context) -> SocketBackend:
         # Codex says this in each call, and the same in each hook's event.
         if isinstance(session_id := (context.meta or {}).get("sessionId"), str):
-            line.surroundings.note_session(session_id)
-        return line
+            backend.surroundings.note_session(session_id)
+        return backend
 
-    server = mcp_server(line_of, has_workspace=has_workspace)
-    subscriptions = _Subscriptions(line)
+    server = mcp_server(backend_of, has_workspace=has_workspace)
+    subscriptions = _Subscriptions(backend)
     server.add_request_handler("resources/subscribe", types.SubscribeRequestParams, subscriptions.add)
     server.add_request_handler("resources/unsubscribe", types.UnsubscribeRequestParams, subscriptions.remove)
     # In the background: a host drops a server that is slow to list its tools.
-    arrival = asyncio.create_task(_arrive(line))
+    arrival = asyncio.create_task(_arrive(backend))
     try:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
     finally:
         arrival.cancel()
         await subscriptions.close()
-        await line.close()
+        await backend.close()
 
 
-async def _arrive(line: SocketBackend) -> None:
+async def _arrive(backend: SocketBackend) -> None:
     try:
-        await line.arrive()
+        await backend.arrive()
     except ThoughtboxError as error:
         logger.warning("%s", error)
 
@@ -47,8 +47,8 @@ async def _arrive(line: SocketBackend) -> None:
 class _Subscriptions:
     """For the protocol revisions from before `subscriptions/listen`."""
 
-    def __init__(self, line: SocketBackend) -> None:
-        self._line = line
+    def __init__(self, backend: SocketBackend) -> None:
+        self._backend = backend
         self._watches: dict[str, contextlib.AsyncExitStack] = {}
 
     async def add(self, context: Context, params: types.SubscribeRequestParams) -> types.EmptyResult:
@@ -56,7 +56,7 @@ class _Subscriptions:
         with as_mcp_error():
             check_count({*self._watches, params.uri})
             await watch.enter_async_context(
-                watching(self._line, params.uri, context.session.send_resource_updated)
+                watching(self._backend, params.uri, context.session.send_resource_updated)
             )
         earlier, self._watches[params.uri] = self._watches.get(params.uri), watch
         if earlier:

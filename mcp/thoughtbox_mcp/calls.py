@@ -44,16 +44,16 @@ REMINDER = (
 )
 
 # Kept by this process alone, since to forget an author costs it only a few more reminders.
-_left_for: OrderedDict[str, int] = OrderedDict()
+_reminders_left: OrderedDict[str, int] = OrderedDict()
 
 
 def reminder_for(author: str, *, has_claims: bool) -> str | None:
     """Call it once for each thought. An author that has used a marker is not reminded again."""
-    left = _left_for.pop(author, REMINDERS)
+    left = _reminders_left.pop(author, REMINDERS)
     is_due = left > 0 and not has_claims
-    _left_for[author] = left - 1 if is_due else 0
-    if len(_left_for) > MAX_AUTHORS_REMEMBERED:
-        _left_for.popitem(last=False)
+    _reminders_left[author] = left - 1 if is_due else 0
+    if len(_reminders_left) > MAX_AUTHORS_REMEMBERED:
+        _reminders_left.popitem(last=False)
     return REMINDER if is_due else None
 
 
@@ -68,18 +68,18 @@ class Answer(NamedTuple):
     """`asides` are what rides on the result: warnings, a reminder, notices."""
 
     result: Fields
-    asides: Fields
+    extras: Fields
     is_error: bool = False
     is_prose: bool = False
 
 
-async def call_tool(line: Backend, tool: Tool, arguments: Fields) -> Answer:
-    return await _Call(line, tool, arguments).answer()
+async def call_tool(backend: Backend, tool: Tool, arguments: Fields) -> Answer:
+    return await _Call(backend, tool, arguments).answer()
 
 
 class _Call:
-    def __init__(self, line: Backend, tool: Tool, arguments: Fields) -> None:
-        self._line = line
+    def __init__(self, backend: Backend, tool: Tool, arguments: Fields) -> None:
+        self._backend = backend
         self._tool = tool
         self._frame = {name: value for name, value in arguments.items() if name != "tool"}
         self._args: Operation[Any] | None = None
@@ -88,21 +88,21 @@ class _Call:
 
     async def answer(self) -> Answer:
         try:
-            answer = await self._carry_out()
+            answer = await self._execute()
         except ThoughtboxError as error:
             answer = Answer(_failure(error, self._frame), {}, is_error=True)
             if isinstance(error, Unavailable):
                 return answer
-        reader = authors.reader_of(self._line, self._args or self._identity_alone())
-        sent_before, riding = await self._notices(reader, answer)
-        answer = await self._fitted(answer._replace(asides=answer.asides | riding))
-        ack = answer.asides.get("ack") or answer.result.get("ack") or NOTHING_READ
+        reader = authors.reader_of(self._backend, self._args or self._identity_alone())
+        sent_before, attached = await self._notices(reader, answer)
+        answer = await self._truncated(answer._replace(extras=answer.extras | attached))
+        ack = answer.extras.get("ack") or answer.result.get("ack") or NOTHING_READ
         if reader and sent_before is not None and ack != sent_before:
             with contextlib.suppress(ThoughtboxError):
-                await self._line.note_sent(reader, ack)
+                await self._backend.note_sent(reader, ack)
         return answer
 
-    async def _carry_out(self) -> Answer:
+    async def _execute(self) -> Answer:
         name = self._frame.get("operation")
         if not (isinstance(name, str) and name):
             raise InvalidArgs("The call names no operation.", "Pass {operation, args}; help lists them.")
@@ -115,13 +115,13 @@ class _Call:
         self._take_text_from()
         args, self._warnings = await self._read()
         self._args = args = self._within_bounds(args)
-        self._warnings += authors.check_author(self._line, args)
-        if isinstance(args, Wait) and args.ack is None and (reader := authors.reader_of(self._line, args)):
-            args = replace(args, ack=await self._line.last_sent(reader))
-        result = await self._line.send(args)
-        asides = await self._follow_up(args, result)
+        self._warnings += authors.check_author(self._backend, args)
+        if isinstance(args, Wait) and args.ack is None and (reader := authors.reader_of(self._backend, args)):
+            args = replace(args, ack=await self._backend.last_sent(reader))
+        result = await self._backend.send(args)
+        extras = await self._follow_up(args, result)
         is_prose = issubclass(args.declaration.result, Prose) or isinstance(args, ListSessions)
-        return Answer(result, asides, is_prose=is_prose)
+        return Answer(result, extras, is_prose=is_prose)
 
     def _given(self) -> Fields:
         """The arguments under `args`, as far as they can be read. What is wrong with them is said later."""
@@ -162,7 +162,7 @@ class _Call:
         except InvalidArgs as error:
             named = {name: value for name, value in self._named().items() if loosely(name) == "workspaceid"}
             is_missing = error.details.get("argument") == "workspaceId" and not any(named.values())
-            if not (is_missing and (home := await self._line.home())):
+            if not (is_missing and (home := await self._backend.home())):
                 raise
         return read_request(
             self._frame | {"args": self._given() | dict.fromkeys([*named, "workspaceId"], home)}
@@ -182,13 +182,13 @@ class _Call:
 
     async def _follow_up(self, args: Operation[Any], result: Fields) -> Fields:
         if authors.registers(args):
-            self._warnings += authors.advice_on_registering(self._line, result["agentId"])
+            self._warnings += authors.advice_on_registering(self._backend, result["agentId"])
         if not isinstance(args, AddThought):
             return {}
-        if (closed := result.get("closedSessionId")) and closed == await self._line.home():
+        if (closed := result.get("closedSessionId")) and closed == await self._backend.home():
             # Or the agent's next thought would start a session that its team cannot see.
             with contextlib.suppress(ThoughtboxError):
-                await self._line.send(JoinWorkspace(closed, subscribe=False))
+                await self._backend.send(JoinWorkspace(closed, subscribe=False))
         reminder = reminder_for(
             result.get("agentId") or result["sessionId"], has_claims=bool(result["claims"])
         )
@@ -203,33 +203,33 @@ class _Call:
         if not authors.registers(named):
             poll = replace(poll, agent_id=named.agent_id, agent_token=named.agent_token)
         try:
-            sent_before = await self._line.last_sent(reader)
+            sent_before = await self._backend.last_sent(reader)
             if isinstance(self._args, Wait) and not answer.is_error:
                 return sent_before, {}
-            found = await self._line.send(replace(poll, ack=sent_before))
+            found = await self._backend.send(replace(poll, ack=sent_before))
         except ThoughtboxError:
             # The call itself has its answer, and the notices stay unread.
             return None, {}
         if "notices" in answer.result:
             answer.result["notices"] = []
-        riding = {"notices": found["notices"], "ack": found["ack"]} if found["notices"] else {}
-        return sent_before, riding | ({"moreNotices": True} if found.get("more") else {})
+        attached = {"notices": found["notices"], "ack": found["ack"]} if found["notices"] else {}
+        return sent_before, attached | ({"moreNotices": True} if found.get("more") else {})
 
-    async def _fitted(self, answer: Answer) -> Answer:
-        result, asides = answer.result, answer.asides
+    async def _truncated(self, answer: Answer) -> Answer:
+        result, extras = answer.result, answer.extras
         if warnings := [*self._warnings, *result.get("warnings", ())]:
-            asides = cut_to_fit({"warnings": warnings}, MAX_RESULT_BYTES // 4, self._args) | asides
-        room_bytes = MAX_RESULT_BYTES - size_of(asides)
+            extras = cut_to_fit({"warnings": warnings}, MAX_RESULT_BYTES // 4, self._args) | extras
+        room_bytes = MAX_RESULT_BYTES - size_of(extras)
         if self._args and not answer.is_error:
             with contextlib.suppress(ThoughtboxError):
-                result = await page_that_fits(self._line, self._args, result, room_bytes)
+                result = await page_that_fits(self._backend, self._args, result, room_bytes)
         result = {name: value for name, value in result.items() if name not in ("mark", "warnings")}
         if isinstance(self._args, FlagConflict) and not answer.is_error:
             result = flagged_that_fit(result, room_bytes)
         elif "related" in result and not isinstance(self._args, Listing):
             result = related_that_fit(result, room_bytes)
         text_from = 0 if answer.is_error else self._text_from
-        return answer._replace(result=cut_to_fit(result, room_bytes, self._args, text_from), asides=asides)
+        return answer._replace(result=cut_to_fit(result, room_bytes, self._args, text_from), extras=extras)
 
 
 def _failure(error: ThoughtboxError, frame: Fields) -> Fields:

@@ -25,7 +25,7 @@ CIPHER = "thoughtbox://cipher"
 _CHANNEL = re.compile(r"thoughtbox://hub/([^/]+)/channels/([^/]+)")
 
 
-class Entry(NamedTuple):
+class Resource(NamedTuple):
     uri: str
     name: str
     description: str
@@ -33,27 +33,27 @@ class Entry(NamedTuple):
 
 
 RESOURCES = [
-    Entry(CIPHER, "cipher", "The notation for steps, logic and claims", MARKDOWN_TYPE),
+    Resource(CIPHER, "cipher", "The notation for steps, logic and claims", MARKDOWN_TYPE),
     *(
-        Entry(f"thoughtbox://{tool}/operations", f"{tool}-operations", f"Schemas and examples for {name}")
+        Resource(f"thoughtbox://{tool}/operations", f"{tool}-operations", f"Schemas and examples for {name}")
         for name, tool in TOOLS.items()
     ),
 ]
 TEMPLATES = [
-    Entry("thoughtbox://hub/{workspaceId}/channels/{problemId}", "channel", "A problem's latest messages"),
+    Resource("thoughtbox://hub/{workspaceId}/channels/{problemId}", "channel", "A problem's latest messages"),
     *(
-        Entry(f"thoughtbox://{tool}/operations/{{op}}", f"{tool}-operation", f"One operation of {name}")
+        Resource(f"thoughtbox://{tool}/operations/{{op}}", f"{tool}-operation", f"One operation of {name}")
         for name, tool in TOOLS.items()
     ),
 ]
 
 
-async def read_resource(line: Backend, uri: str) -> tuple[str, str]:
+async def read_resource(backend: Backend, uri: str) -> tuple[str, str]:
     """Returns the text and its media type."""
     if uri == CIPHER:
-        return (await line.send(Cipher()))["text"], MARKDOWN_TYPE
+        return (await backend.send(Cipher()))["text"], MARKDOWN_TYPE
     if channel := channel_at(uri):
-        return as_json(await _latest_messages(line, channel)), JSON_TYPE
+        return as_json(await _latest_messages(backend, channel)), JSON_TYPE
     for tool in TOOLS.values():
         catalogue = f"thoughtbox://{tool}/operations"
         if uri == catalogue:
@@ -80,11 +80,11 @@ async def posts_to(channel: ReadChannel, events: AsyncIterator[Fields]) -> Async
             yield event
 
 
-async def _latest_messages(line: Backend, channel: ReadChannel) -> list[Fields]:
+async def _latest_messages(backend: Backend, channel: ReadChannel) -> list[Fields]:
     messages: deque[Fields] = deque()
     cursor, size_bytes = None, 0
     while True:
-        page = await line.send(
+        page = await backend.send(
             ReadChannel(channel.workspace_id, channel.problem_id, limit=MAX_PAGE_ITEMS, cursor=cursor)
         )
         messages.extend(page["messages"])

@@ -20,7 +20,7 @@ from thoughtbox_protocol.plain import quote
 Context = ServerRequestContext[Any, Any]
 
 
-def mcp_server(line_of: Callable[[Context], Backend], *, has_workspace: bool = False) -> Server[Any]:
+def mcp_server(backend_of: Callable[[Context], Backend], *, has_workspace: bool = False) -> Server[Any]:
     tools = [types.Tool.model_validate(each) for each in definitions()]
 
     async def on_list_tools(context: Context, params: object) -> types.ListToolsResult:
@@ -31,14 +31,14 @@ def mcp_server(line_of: Callable[[Context], Backend], *, has_workspace: bool = F
             raise MCPError(
                 types.INVALID_PARAMS, f"There is no tool {quote(params.name)}. Call {' or '.join(TOOLS)}."
             )
-        answer = await call_tool(line_of(context), TOOLS[params.name], params.arguments or {})
+        answer = await call_tool(backend_of(context), TOOLS[params.name], params.arguments or {})
         return types.CallToolResult(content=list(_blocks(answer)), is_error=answer.is_error)
 
     async def on_read_resource(
         context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         with as_mcp_error():
-            text, mime_type = await resources.read_resource(line_of(context), params.uri)
+            text, mime_type = await resources.read_resource(backend_of(context), params.uri)
         contents = types.TextResourceContents(uri=params.uri, text=text, mime_type=mime_type)
         return types.ReadResourceResult(contents=[contents])
 
@@ -46,7 +46,7 @@ def mcp_server(line_of: Callable[[Context], Backend], *, has_workspace: bool = F
         context: Context, params: types.SubscriptionsListenRequestParams
     ) -> types.SubscriptionsListenResult:
         with as_mcp_error():
-            return await listen(line_of(context), context, params)
+            return await listen(backend_of(context), context, params)
 
     return Server(
         "thoughtbox",
@@ -72,7 +72,7 @@ def as_mcp_error() -> Iterator[None]:
 
 def _blocks(answer: Answer) -> Iterator[types.ContentBlock]:
     if not answer.is_prose:
-        yield types.TextContent(text=as_json(answer.result | answer.asides))
+        yield types.TextContent(text=as_json(answer.result | answer.extras))
         return
     facts = dict(answer.result)
     yield types.TextContent(text=facts.pop("text"))
@@ -81,8 +81,8 @@ def _blocks(answer: Answer) -> Iterator[types.ContentBlock]:
             uri="thoughtbox://result", text=as_json(facts), mime_type=resources.JSON_TYPE
         )
         yield types.EmbeddedResource(resource=contents)
-    if answer.asides:
-        yield types.TextContent(text=as_json(answer.asides))
+    if answer.extras:
+        yield types.TextContent(text=as_json(answer.extras))
 
 
 async def _list_resources(context: Context, params: object) -> types.ListResourcesResult:

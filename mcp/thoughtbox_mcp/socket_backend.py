@@ -51,11 +51,11 @@ class SocketBackend:
         self._arrived_at_store: str | None = None
         # Once the agent that the session began as has acted, a registration is a sub-agent's.
         self._keeps_identity = False
-        self._identity_turn = asyncio.Lock()
+        self._identity_lock = asyncio.Lock()
 
     async def arrive(self) -> None:
         """Connect and join the workspace, once for each store. After a failure, the next call tries again."""
-        async with self._identity_turn:
+        async with self._identity_lock:
             if not self._client.connected:
                 await asyncio.to_thread(self.surroundings.ensure_server)
             if self._arrived_at_store and not await self._has_another_store():
@@ -108,7 +108,7 @@ class SocketBackend:
         return self._client.store_id != self._arrived_at_store
 
     async def _register(self, args: Operation[Any]) -> Fields:
-        async with self._identity_turn:
+        async with self._identity_lock:
             result = await self._call(args)
             if not self._keeps_identity:
                 self._take_identity()

@@ -23,14 +23,14 @@ def as_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-async def page_that_fits(line: Backend, args: Operation[Any], result: Fields, room_bytes: int) -> Fields:
+async def page_that_fits(backend: Backend, args: Operation[Any], result: Fields, room_bytes: int) -> Fields:
     """Ask again for fewer items, so that the cursor is the server's own and skips nothing."""
     if not isinstance(args, Listing):
         return result
     limit = args.limit or max(_items_in(result), 1)
     while size_of(result) > room_bytes and limit > 1:
         limit = max(1, min(limit - 1, min(limit, _items_in(result)) * room_bytes // size_of(result)))
-        result = await line.send(replace(args, limit=limit))
+        result = await backend.send(replace(args, limit=limit))
     return result
 
 
@@ -74,13 +74,13 @@ def cut_to_fit(result: Fields, room_bytes: int, args: Operation[Any] | None, tex
     """Cut long texts, then long lists, saying so in place. A read goes on from the character `text_from`."""
     if not text_from and size_of(result) <= room_bytes:
         return result
-    cutter = _Cutter(room_bytes, text_from, can_repeat=not isinstance(args, Write))
+    cutter = _Truncator(room_bytes, text_from, can_repeat=not isinstance(args, Write))
     while size_of(cut := cutter.cut(result)) > room_bytes and cutter.tighten():
         pass
     return cut
 
 
-class _Cutter:
+class _Truncator:
     def __init__(self, chars: int, text_from: int, *, can_repeat: bool) -> None:
         self._chars = chars
         self._items = _MOST_ITEMS

@@ -26,7 +26,7 @@ def check_count(uris: Collection[str]) -> None:
 
 @contextlib.asynccontextmanager
 async def watching(
-    line: Backend, uri: str, on_update: OnUpdate, on_end: Callable[[], None] = lambda: None
+    backend: Backend, uri: str, on_update: OnUpdate, on_end: Callable[[], None] = lambda: None
 ) -> AsyncIterator[None]:
     """Only for a caller that may read the channel. No other resource ever changes."""
     channel = channel_at(uri)
@@ -40,8 +40,8 @@ async def watching(
                 await on_update(uri)
         on_end()
 
-    await line.send(channel)
-    async with line.follow(channel.workspace_id) as events:
+    await backend.send(channel)
+    async with backend.follow(channel.workspace_id) as events:
         task = asyncio.create_task(pass_on(channel, events))
         try:
             yield
@@ -50,7 +50,7 @@ async def watching(
 
 
 async def listen(
-    line: Backend, context: ServerRequestContext[Any, Any], params: types.SubscriptionsListenRequestParams
+    backend: Backend, context: ServerRequestContext[Any, Any], params: types.SubscriptionsListenRequestParams
 ) -> types.SubscriptionsListenResult:
     uris = set(params.notifications.resource_subscriptions or ())
     check_count(uris)
@@ -59,6 +59,6 @@ async def listen(
     async with contextlib.AsyncExitStack() as watches:
         for uri in uris:
             await watches.enter_async_context(
-                watching(line, uri, lambda changed: bus.publish(ResourceUpdated(changed)), handler.close)
+                watching(backend, uri, lambda changed: bus.publish(ResourceUpdated(changed)), handler.close)
             )
         return await handler(context, params)

@@ -11,13 +11,11 @@ from thoughtbox_server.identity.agents import Agents
 from thoughtbox_server.identity.presence import Presence
 from thoughtbox_server.judging.advisor import Advisor
 from thoughtbox_server.judging.nli import NliAdvisor
-from thoughtbox_server.limits import Quota, Rates
 from thoughtbox_server.search.indexes import SearchIndexes
 from thoughtbox_server.settings import Settings
 from thoughtbox_server.storage.indexes import Indexes
 from thoughtbox_server.storage.ports import Stores
 from thoughtbox_server.storage.sqlite import open_sqlite
-from thoughtbox_server.transport.drain import Drain
 
 UPKEEP_INTERVAL_S = 0.25
 HEAD_CHECK_INTERVAL_S = 1.0
@@ -36,37 +34,31 @@ class Node:
         self.presence = Presence(stores.cursors)
         self.writers = LogWriters(stores.logs, self.indexes, self.presence)
         self.search_indexes = SearchIndexes(stores.logs)
-        self.drain = Drain()
-        self.rates = Rates(settings.writes_per_second)
-        self.sockets = Quota(settings.max_connections, "connections")
-        self.http_calls = Quota(settings.max_connections, "HTTP calls under way")
         self.advisor: Advisor | None = None
-        self._roll_call = PresencePoller(self.writers, stores.cursors)
+        self._presence_poller = PresencePoller(self.writers, stores.cursors)
 
-    async def check_ready(self) -> None:
-        """Raises Unavailable if the logs are out of reach, or the node is stopping."""
-        self.drain.refuse_if_begun()
+    async def check_store(self) -> None:
+        """Raises Unavailable if the logs are out of reach."""
         await self.stores.logs.read("", after=0, limit=1, max_bytes=0)
 
-    async def keep_up(self) -> None:
+    async def run_upkeep(self) -> None:
         await asyncio.gather(
-            _repeat(self._tidy_and_call_roll, UPKEEP_INTERVAL_S),
+            _repeat(self._tidy_and_sync_presence, UPKEEP_INTERVAL_S),
             _repeat(self.writers.check_heads, HEAD_CHECK_INTERVAL_S),
             _repeat(self.search_indexes.drop_deleted, INDEX_CHECK_INTERVAL_S),
             _repeat(self.agents.revocations.check, REVOCATION_CHECK_INTERVAL_S),
         )
 
-    async def _tidy_and_call_roll(self) -> None:
+    async def _tidy_and_sync_presence(self) -> None:
         self.writers.tidy()
-        self.rates.tidy()
-        await self._roll_call.take(await self.presence.sync())
+        await self._presence_poller.take(await self.presence.sync())
 
 
-async def _repeat(chore: Callable[[], Awaitable[None]], interval_s: float) -> None:
+async def _repeat(task: Callable[[], Awaitable[None]], interval_s: float) -> None:
     while True:
         await asyncio.sleep(interval_s)
         try:
-            await chore()
+            await task()
         except Unavailable:
             continue
         except Exception:
@@ -95,7 +87,7 @@ def _advisor_for(node: Node) -> Advisor | None:
 async def open_node(settings: Settings) -> AsyncIterator[Node]:
     async with _open_stores(settings) as stores:
         node = Node(settings, stores)
-        upkeep = asyncio.create_task(node.keep_up())
+        upkeep = asyncio.create_task(node.run_upkeep())
         try:
             async with contextlib.AsyncExitStack() as extras:
                 if advisor := _advisor_for(node):

@@ -4,14 +4,11 @@ import asyncio
 import contextlib
 import errno
 import gc
-import signal
 import socket
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import uvicorn
-from uvicorn.loops.auto import auto_loop_factory
 
 from thoughtbox_protocol.limits import MAX_FRAME_BYTES
 from thoughtbox_protocol.loopback import is_loopback
@@ -19,8 +16,13 @@ from thoughtbox_server.node import Node, open_node
 from thoughtbox_server.settings import Settings
 from thoughtbox_server.storage.ports import StoreError
 from thoughtbox_server.transport.app import create_app
-from thoughtbox_server.transport.http_limits import ImpatientHttp
-from thoughtbox_server.transport.uvicorn_internals import DirectWebSocket
+from thoughtbox_server.transport.frontend import Frontend
+from thoughtbox_server.transport.uvicorn_internals import (
+    FastPathWebSocket,
+    GracefulServer,
+    RequestTimeoutProtocol,
+    loop_factory,
+)
 
 # Together less than the 10 s that Docker allows between SIGTERM and SIGKILL.
 DRAIN_TIMEOUT_S = 6
@@ -42,7 +44,7 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     gc.set_threshold(GC_ALLOCATIONS)
     # The loop gives up the interpreter at each system call, and waits this long for a busy thread to hand it back.
     sys.setswitchinterval(THREAD_SWITCH_S)
-    with asyncio.Runner(loop_factory=auto_loop_factory()) as runner:
+    with asyncio.Runner(loop_factory=loop_factory()) as runner:
         runner.run(_serve(settings, on_ready))
 
 
@@ -58,56 +60,37 @@ async def _serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     try:
         with _listen(settings.host, settings.port) as listener:
             async with open_node(settings) as node:
-                config = uvicorn.Config(
-                    create_app(node),
-                    http=ImpatientHttp,
-                    ws=DirectWebSocket,
-                    lifespan="off",
-                    log_config=None,
-                    access_log=False,
-                    server_header=False,
-                    ws_max_size=MAX_FRAME_BYTES,
-                    # Compressing for each socket would undo encoding once for all.
-                    ws_per_message_deflate=False,
-                    timeout_graceful_shutdown=SHUTDOWN_TIMEOUT_S,
-                )
-                server = _Server(config, node, lambda: on_ready(_url_of(listener)))
-                await server.serve([listener])
+                await _serve_node(node, listener, on_ready)
     except StoreError as error:
         raise CannotStart(str(error)) from None
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, node: Node, on_ready: Callable[[], None]) -> None:
-        super().__init__(config)
-        self._node = node
-        self._on_ready = on_ready
+async def _serve_node(node: Node, listener: socket.socket, on_ready: Callable[[str], None]) -> None:
+    frontend = Frontend(node)
 
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().startup(sockets)
+    def on_started() -> None:
         # The modules are loaded, and will never be garbage. Scanning them would be most of each full collection.
         gc.freeze()
-        self._on_ready()
+        on_ready(_url_of(listener))
 
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._node.writers.wind_down(DRAIN_TIMEOUT_S - 1)
-        # uvicorn would close each WebSocket at once, with the replies to its writes still to come.
-        await self._node.drain.run(DRAIN_TIMEOUT_S)
-        # It would also drop a socket in mid-goodbye, and a reset can take the unread replies with it.
-        deadline = time.monotonic() + CLOSE_TIMEOUT_S
-        while self._is_closing_sockets() and time.monotonic() < deadline:  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
-        await super().shutdown(sockets)
+    async def drain() -> None:
+        node.writers.wind_down(DRAIN_TIMEOUT_S - 1)
+        await frontend.drain.run(DRAIN_TIMEOUT_S)
 
-    def _is_closing_sockets(self) -> bool:
-        return any(getattr(each, "close_sent", False) for each in self.server_state.connections)
-
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        # uvicorn's own raises the signal again as it returns, which would end us before the stores close.
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self.handle_exit)
-        yield
+    config = uvicorn.Config(
+        create_app(frontend),
+        http=RequestTimeoutProtocol,
+        ws=FastPathWebSocket,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws_max_size=MAX_FRAME_BYTES,
+        # An event is encoded once for all its readers. Compression would add work for each socket.
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=SHUTDOWN_TIMEOUT_S,
+    )
+    await GracefulServer(config, on_started, drain, CLOSE_TIMEOUT_S).serve([listener])
 
 
 def _allow_open_files() -> None:

@@ -130,11 +130,18 @@ def _unregistered(operation: str) -> Unauthenticated:
 
 
 # Who may read must stay open to change, whatever else is closed.
-_ALWAYS = {ArchiveWorkspace, JoinWorkspace, LeaveWorkspace, RemoveMember, ResetInvite, TransferCoordinator}
+_ALWAYS_WRITABLE = {
+    ArchiveWorkspace,
+    JoinWorkspace,
+    LeaveWorkspace,
+    RemoveMember,
+    ResetInvite,
+    TransferCoordinator,
+}
 
 
 def check_writable(args: Operation[Any], state: State, max_bytes: int) -> None:
-    if type(args) in _ALWAYS:
+    if type(args) in _ALWAYS_WRITABLE:
         return
     if state.is_archived:
         raise PreconditionFailed(

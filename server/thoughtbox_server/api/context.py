@@ -80,13 +80,13 @@ class Context(Struct):
 
     def write(self, args: Operation[R], *, new_invite_hash: str = "") -> asyncio.Future[R]:
         """Queue the operation's rule for the log's turn. The future is done once the write is durable."""
-        return self._submit(self._job_to_write(args, new_invite_hash))
+        return self._submit(self._write_command(args, new_invite_hash))
 
     def write_then(self, args: Operation[R], then: Callable[[R | ThoughtboxError], None]) -> None:
         """Like `write`, without the cost of a future."""
-        job = self._job_to_write(args, "")
-        job.then = then
-        self.node.writers[self.log_id].enqueue(job)
+        command = self._write_command(args, "")
+        command.then = then
+        self.node.writers[self.log_id].enqueue(command)
 
     async def read(self, args: Operation[R]) -> R:
         """Answer from the operation's query."""
@@ -98,17 +98,17 @@ class Context(Struct):
             del self.warnings[warned:]
             return await self._answer(args)
 
-    def look(
+    def query(
         self,
         args: Operation[Any],
-        query: Callable[[State, Call, Any], T],
+        function: Callable[[State, Call, Any], T],
         presence_of: PresenceOf | None = None,
     ) -> asyncio.Future[T]:
         """Run a query in the log's turn, with the access that `args` declares."""
 
         def run(batch: Batch) -> T:
             call = self._admit(args, batch, writing=False)
-            answer = query(batch.state, call, args)
+            answer = function(batch.state, call, args)
             self.position = batch.state.position
             self.warnings += call.warnings
             if damage := batch.state.damage:
@@ -116,11 +116,11 @@ class Context(Struct):
             return answer
 
         return self._submit(
-            Command(run, is_long=_has_long_text(args), attending=_attending(presence_of, args))
+            Command(run, is_long=_has_long_text(args), attending=_presence_query(presence_of, args))
         )
 
     async def check_access(self, args: Operation[Any]) -> None:
-        await self.look(args, lambda state, call, args: None)
+        await self.query(args, lambda state, call, args: None)
 
     async def complete(self, fetch: Fetch[R]) -> R:
         if not fetch.seqs:
@@ -142,7 +142,7 @@ class Context(Struct):
         log = self.node.writers[self.log_id]
         self.require_outbox().follow(log.feed, position, Grant(self.actor.principal, self.position.seq))
 
-    def _job_to_write(self, args: Operation[R], new_invite_hash: str) -> Command[R]:
+    def _write_command(self, args: Operation[R], new_invite_hash: str) -> Command[R]:
         route, key = self.routes[args.declaration.name], key_of(args, self.actor)
         rule = route.rule
         assert rule is not None
@@ -177,13 +177,13 @@ class Context(Struct):
             writes=True,
             is_long=_has_long_text(args),
             key=key,
-            attending=_attending(route.presence_of, args),
+            attending=_presence_query(route.presence_of, args),
         )
 
     async def _answer(self, args: Operation[R]) -> R:
         route = self.routes[args.declaration.name]
         assert route.query is not None
-        answer: R | Fetch[R] = await self.look(args, route.query, route.presence_of)
+        answer: R | Fetch[R] = await self.query(args, route.query, route.presence_of)
         return await self.complete(answer) if isinstance(answer, Fetch) else answer
 
     async def _fetch(self, seqs: Sequence[int]) -> list[Event]:
@@ -201,12 +201,14 @@ class Context(Struct):
             self.actor, now_ms(), random_id, self.node.settings.lease_s, batch.attendance, self.target.topic
         )
 
-    def _submit(self, job: Command[T]) -> asyncio.Future[T]:
-        return self.node.writers[self.log_id].submit(job)
+    def _submit(self, command: Command[T]) -> asyncio.Future[T]:
+        return self.node.writers[self.log_id].submit(command)
 
 
-def _attending(whom: PresenceOf | None, args: Operation[Any]) -> Callable[[State], Iterable[str]] | None:
-    return None if whom is None else lambda state: whom(state, args)
+def _presence_query(
+    presence_of: PresenceOf | None, args: Operation[Any]
+) -> Callable[[State], Iterable[str]] | None:
+    return None if presence_of is None else lambda state: presence_of(state, args)
 
 
 def _has_long_text(args: Operation[Any]) -> bool:

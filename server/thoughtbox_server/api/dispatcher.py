@@ -19,6 +19,7 @@ from thoughtbox_server import metrics
 from thoughtbox_server.api.access import Target, check_stage
 from thoughtbox_server.api.context import Context
 from thoughtbox_server.api.long_poll import LongPoll
+from thoughtbox_server.api.rate_limits import RateLimiter
 from thoughtbox_server.api.routes import ROUTES
 from thoughtbox_server.api.targets import find_target, named_target
 from thoughtbox_server.domain.actor import GUEST_PREFIX, SYSTEM_ID, Actor
@@ -57,8 +58,16 @@ class _Request(Struct):
 
 
 class Dispatcher:
-    def __init__(self, node: Node, caller: Caller, respond: Respond, outbox: Outbox | None = None) -> None:
+    def __init__(
+        self,
+        node: Node,
+        rate_limiter: RateLimiter,
+        caller: Caller,
+        respond: Respond,
+        outbox: Outbox | None = None,
+    ) -> None:
         self._node = node
+        self._rate_limiter = rate_limiter
         self._caller = caller
         self._respond = respond
         self._outbox = outbox
@@ -67,7 +76,7 @@ class Dispatcher:
         self._in_flight_log_id: str | None = None
         self._settled: asyncio.Event | None = None
         self._long_polls: dict[asyncio.Future[Result], Context] = {}
-        caller.on_revoked = self._cut_off
+        caller.on_revoked = self._on_revoked
 
     def dispatch_at_once(self, frame: Any) -> bool:
         """Dispatch a pipelined write whose admission has nothing to wait for. For any other frame, do nothing."""
@@ -81,7 +90,7 @@ class Dispatcher:
             actor, target = self._caller.own_actor_for(args), named_target(args)
             if not (actor and target and is_pipelined(args) and self._may_join_queue(target)):
                 return False
-            self._let_in(args, actor)
+            self._authorize(args, actor)
         except Exception:
             return False  # `dispatch` meets the same fault, and refuses it in its place among the replies
         self._note_call(args, actor)
@@ -133,7 +142,7 @@ class Dispatcher:
         # In the calls that set up an identity, agentId says who to become, not who is calling.
         acts_as_someone = declaration.access not in (Access.OPEN, Access.KEY_HOLDER)
         actor = await caller.principal_for(args) if acts_as_someone else caller.actor
-        self._let_in(args, actor)
+        self._authorize(args, actor)
         if acts_as_someone:
             actor = await caller.author_for(args, actor)
         self._note_call(args, actor)
@@ -142,13 +151,13 @@ class Dispatcher:
             await self.settle()
         return Context(node, ROUTES, caller, self._outbox, actor, target, warnings)
 
-    def _let_in(self, args: Operation[Any], actor: Actor) -> None:
+    def _authorize(self, args: Operation[Any], actor: Actor) -> None:
         check_stage(args.declaration, self._caller, actor)
         if type(args) in _REGISTERING:
-            self._node.rates.spend(_REGISTRATIONS, "registrations")
+            self._rate_limiter.spend(_REGISTRATIONS, "registrations")
         elif isinstance(args, Write):
             # Guests share a bucket, since each new connection is a new guest.
-            self._node.rates.spend(GUEST_PREFIX if actor.is_guest else actor.principal, "writes")
+            self._rate_limiter.spend(GUEST_PREFIX if actor.is_guest else actor.principal, "writes")
 
     def _note_call(self, args: Operation[Any], actor: Actor) -> None:
         if not (actor.is_guest or args.declaration.background):
@@ -209,7 +218,7 @@ class Dispatcher:
             request.id, ThoughtboxError.from_wire(refusal.to_wire() | failure_fields(request.frame))
         )
 
-    def _cut_off(self, principal: str) -> None:
+    def _on_revoked(self, principal: str) -> None:
         if self._outbox:
             self._outbox.end_streams_of(principal, revoked())
         for poll, context in self._long_polls.items():

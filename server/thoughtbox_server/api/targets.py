@@ -48,9 +48,11 @@ async def find_target(args: Operation[Any], actor: Actor, node: Node) -> Target 
     if named := named_target(args):
         return named
     if isinstance(args, CreateWorkspace):
-        return await _pinned(Target(str(uuid.uuid4()), Expect.SESSION_OR_NOTHING), args, actor, node.indexes)
+        return await _target_for_key(
+            Target(str(uuid.uuid4()), Expect.SESSION_OR_NOTHING), args, actor, node.indexes
+        )
     if isinstance(args, AddThought):
-        return await _pinned(await _thought_target(args, actor, node), args, actor, node.indexes)
+        return await _target_for_key(await _thought_target(args, actor, node), args, actor, node.indexes)
     return await _active_session(args, actor, node.indexes) if hasattr(args, "session_id") else None
 
 
@@ -61,7 +63,9 @@ async def _thought_target(args: AddThought, actor: Actor, node: Node) -> Target:
     if (
         claimed_in
         and claimed_in != (active and active.log_id)
-        and await node.writers[claimed_in].inspect(lambda state: _still_means(state, branch_id, principal))
+        and await node.writers[claimed_in].inspect(
+            lambda state: _branch_is_still_theirs(state, branch_id, principal)
+        )
     ):
         return Target(claimed_in, Expect.WORKSPACE)
     if active is None:
@@ -70,7 +74,7 @@ async def _thought_target(args: AddThought, actor: Actor, node: Node) -> Target:
     return Target(active.log_id, Expect.SESSION_OR_NOTHING, active.topic)
 
 
-def _still_means(state: State, branch_id: str, principal: str) -> bool:
+def _branch_is_still_theirs(state: State, branch_id: str, principal: str) -> bool:
     """A name that holds its problem's id means that branch for good. Any other is free once the work is over."""
     chain = state.thoughts.chains.get(branch_id)
     if chain is None or chain.problem_id is None:
@@ -80,7 +84,7 @@ def _still_means(state: State, branch_id: str, principal: str) -> bool:
     return problem.id in branch_id or (is_current and problem.status == "in-progress")
 
 
-async def _pinned(chosen: Target, args: Operation[Any], actor: Actor, indexes: Indexes) -> Target:
+async def _target_for_key(chosen: Target, args: Operation[Any], actor: Actor, indexes: Indexes) -> Target:
     """A retry must find the first attempt's receipt, wherever the same call would go by now."""
     key = key_of(args, actor)
     log_id = await indexes.put_if_absent_expiring(key, chosen.log_id) if key else chosen.log_id

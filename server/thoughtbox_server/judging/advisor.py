@@ -21,20 +21,20 @@ from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.claims import TextEvent
 from thoughtbox_server.engine.batch import Batch, Command, random_id
 from thoughtbox_server.engine.writers import LogWriters
-from thoughtbox_server.judging.bookmarks import Bookmarks, Progress
-from thoughtbox_server.judging.steps import Step, Work, next_step
+from thoughtbox_server.judging.bookmarks import Bookmark, Bookmarks
+from thoughtbox_server.judging.steps import JudgingStep, Work, next_step
 from thoughtbox_server.settings import Settings
 from thoughtbox_server.storage.ports import Stores
 
 # A step costs the server as much for one claim as for many, so they are given a moment to gather.
-GATHER_S = 0.2
+BATCH_DELAY_S = 0.2
 RETRY_S = 0.25
 SWEEP_INTERVAL_S = 5.0
 SWEEP_PAGE_PAUSE_S = 1.0
 # The sweep finds the logs that do not fit.
 MAX_BACKLOGS = 10_000
-TRY_TIMEOUT_S = 10.0
-MAX_TRIES = 32
+DRY_RUN_TIMEOUT_S = 10.0
+MAX_DRY_RUNS = 32
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Opinion:
 
     model: str
     suspicions: list[SuspectedConflict] = field(default_factory=list)
-    is_whole: bool = False
+    is_complete: bool = False
 
 
 class Advisor(abc.ABC):
@@ -68,8 +68,8 @@ class Advisor(abc.ABC):
         self._due: dict[str, None] = {}
         self._has_work = asyncio.Event()
         self._is_behind = False
-        self._asking = asyncio.Lock()
-        self._tries: set[asyncio.Task[None]] = set()
+        self._model_lock = asyncio.Lock()
+        self._dry_runs: set[asyncio.Task[None]] = set()
 
     @abc.abstractmethod
     def _running(self) -> contextlib.AbstractAsyncContextManager[None]:
@@ -80,7 +80,9 @@ class Advisor(abc.ABC):
         """What to ask about the turnover from `start` on."""
 
     @abc.abstractmethod
-    async def _try(self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float) -> None:
+    async def _judge_dry_run(
+        self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float
+    ) -> None:
         """Add to `opinion` until the deadline."""
 
     @property
@@ -92,7 +94,7 @@ class Advisor(abc.ABC):
         state = batch.state
         total, backlog = state.claims.ledger.group_change_count, self._backlogs.get(state.log_id)
         if backlog is None and (moves := sum(map(_moves_in, batch.events))):
-            return self._begin(state.log_id, Progress.at(state, max(total - moves, 0)), total)
+            return self._begin(state.log_id, Bookmark.at(state, max(total - moves, 0)), total)
         if backlog and backlog.total != total:
             backlog.total = total
             self._make_due(state.log_id)
@@ -109,7 +111,7 @@ class Advisor(abc.ABC):
             try:
                 yield self
             finally:
-                for each in (*loops, *self._tries):
+                for each in (*loops, *self._dry_runs):
                     each.cancel()
                 await asyncio.wait(loops)
 
@@ -119,33 +121,33 @@ class Advisor(abc.ABC):
 
         async def attempt(deadline: float) -> None:
             with contextlib.suppress(ThoughtboxError):
-                await self._try(log_id, trial, opinion, deadline)
+                await self._judge_dry_run(log_id, trial, opinion, deadline)
 
-        if len(self._tries) < MAX_TRIES:
-            deadline = asyncio.get_running_loop().time() + TRY_TIMEOUT_S
+        if len(self._dry_runs) < MAX_DRY_RUNS:
+            deadline = asyncio.get_running_loop().time() + DRY_RUN_TIMEOUT_S
             # A task of its own, since a caller that leaves must not break off a request to the worker.
             task = asyncio.create_task(attempt(deadline))
-            self._tries.add(task)
-            task.add_done_callback(self._tries.discard)
-            await asyncio.wait([task], timeout=TRY_TIMEOUT_S)
+            self._dry_runs.add(task)
+            task.add_done_callback(self._dry_runs.discard)
+            await asyncio.wait([task], timeout=DRY_RUN_TIMEOUT_S)
         return opinion
 
-    async def _begin(self, log_id: str, start: Progress, total: int) -> None:
-        progress = await self._bookmarks.begin(log_id, start)
-        self._track(log_id, progress.count, total)
+    async def _begin(self, log_id: str, start: Bookmark, total: int) -> None:
+        bookmark = await self._bookmarks.begin(log_id, start)
+        self._track(log_id, bookmark.count, total)
         self._make_due(log_id)
 
     async def _judge(self) -> None:
         while await self._has_work.wait():
             if not self._is_behind:
-                await asyncio.sleep(GATHER_S)
+                await asyncio.sleep(BATCH_DELAY_S)
             self._has_work.clear()
             self._is_behind = False
             has_moved = False
             for log_id in list(self._due):
                 del self._due[log_id]
                 try:
-                    async with self._asking:
+                    async with self._model_lock:
                         has_moved |= await self._step(log_id)
                 except Unavailable:
                     self._make_due(log_id)
@@ -156,22 +158,22 @@ class Advisor(abc.ABC):
 
     async def _step(self, log_id: str) -> bool:
         """False if the step fell to another node."""
-        progress = await self._bookmarks.read(log_id)
-        plan = functools.partial(next_step, progress=progress, plan=self._plan)
+        bookmark = await self._bookmarks.read(log_id)
+        plan = functools.partial(next_step, bookmark=bookmark, plan=self._plan)
         step = await self._writers[log_id].inspect(plan)
-        if not isinstance(step, Step):
+        if not isinstance(step, JudgingStep):
             await self._start_over(log_id, step)
             return True
-        assert progress is not None
-        backlog, judged = self._track(log_id, progress.count, step.total), 0
+        assert bookmark is not None
+        backlog, judged = self._track(log_id, bookmark.count, step.total), 0
         if step.work and not step.work.judges:
             await step.work.ask()
             self._carry_on(log_id)
             return True
-        if step.work is None and progress.head == step.head:
+        if step.work is None and bookmark.head == step.head:
             return True
         # A node whose worker is down must not keep the step from the others.
-        if (step.work and not step.work.is_ready) or not await self._bookmarks.take_step(log_id, progress):
+        if (step.work and not step.work.is_ready) or not await self._bookmarks.take_step(log_id, bookmark):
             self._make_due(log_id)
             return False
         if step.work:
@@ -179,7 +181,7 @@ class Advisor(abc.ABC):
             if suspicions:
                 record = functools.partial(self._record, suspicions)
                 await self._writers[log_id].submit(Command(record, writes=True))
-        await self._bookmarks.finish_step(log_id, progress, step.outcome(progress, judged))
+        await self._bookmarks.finish_step(log_id, bookmark, step.outcome(bookmark, judged))
         backlog.judged += judged
         if backlog.judged < step.total:
             self._carry_on(log_id)
@@ -199,32 +201,32 @@ class Advisor(abc.ABC):
     def _forget(self, log_id: str) -> None:
         self._backlogs.pop(log_id, None)
 
-    async def _start_over(self, log_id: str, progress: Progress | None) -> None:
+    async def _start_over(self, log_id: str, bookmark: Bookmark | None) -> None:
         self._forget(log_id)
-        if progress is None:
+        if bookmark is None:
             await self._bookmarks.erase(log_id)
         else:
-            await self._bookmarks.move(log_id, progress)
+            await self._bookmarks.move(log_id, bookmark)
             self._make_due(log_id)
 
     async def _sweep(self) -> None:
         """Find work that no write here told of: from before a restart, or of a node that has died."""
-        behind_before: dict[str, Progress] | None = None
+        behind_before: dict[str, Bookmark] | None = None
         while True:
-            behind: dict[str, Progress] = {}
+            behind: dict[str, Bookmark] = {}
             try:
-                async for log_id, progress in self._bookmarks.behind(
+                async for log_id, bookmark in self._bookmarks.behind(
                     0 if behind_before is None else SWEEP_PAGE_PAUSE_S
                 ):
                     # Another node's log is loaded here only once its bookmark has stopped moving.
                     if (
                         behind_before is None
                         or log_id in self._backlogs
-                        or behind_before.get(log_id) == progress
+                        or behind_before.get(log_id) == bookmark
                     ):
                         self._make_due(log_id)
                     elif len(behind) < MAX_BACKLOGS:
-                        behind[log_id] = progress
+                        behind[log_id] = bookmark
                 behind_before = behind
             except Unavailable:
                 pass

@@ -15,10 +15,10 @@ from thoughtbox_server.storage.ports import Stores
 # A node that dies in mid-step holds up its log for this long, beyond the time that a request may take.
 STEP_LEASE_S = 15.0
 
-_SHELF = "judged"
+_NAMESPACE = "judged"
 
 
-class Progress(msgspec.Struct, frozen=True):
+class Bookmark(msgspec.Struct, frozen=True):
     """A place in the ledger's turnover, with the key found there. At `head`, nothing was left to judge."""
 
     count: int
@@ -26,7 +26,7 @@ class Progress(msgspec.Struct, frozen=True):
     head: Position = START
 
     @classmethod
-    def at(cls, state: State, count: int) -> "Progress":
+    def at(cls, state: State, count: int) -> "Bookmark":
         return cls(count, state.claims.ledger.group_change_key(count))
 
     def fits(self, state: State) -> bool:
@@ -42,45 +42,45 @@ class Bookmarks:
         self._is_shared = is_shared
         self._node_id = uuid.uuid4().bytes
 
-    async def begin(self, log_id: str, progress: Progress) -> Progress:
+    async def begin(self, log_id: str, bookmark: Bookmark) -> Bookmark:
         """Returns the progress that stands."""
-        return _decoded(await self._directory.claim(_SHELF, log_id, msgspec.json.encode(progress)))
+        return _decoded(await self._directory.claim(_NAMESPACE, log_id, msgspec.json.encode(bookmark)))
 
-    async def read(self, log_id: str) -> Progress | None:
-        stored = await self._directory.get(_SHELF, log_id)
+    async def read(self, log_id: str) -> Bookmark | None:
+        stored = await self._directory.get(_NAMESPACE, log_id)
         return None if stored is None else _decoded(stored)
 
-    async def move(self, log_id: str, progress: Progress) -> None:
-        await self._directory.put(_SHELF, log_id, msgspec.json.encode(progress))
+    async def move(self, log_id: str, bookmark: Bookmark) -> None:
+        await self._directory.put(_NAMESPACE, log_id, msgspec.json.encode(bookmark))
 
     async def erase(self, log_id: str) -> None:
-        await self._directory.delete(_SHELF, log_id)
+        await self._directory.delete(_NAMESPACE, log_id)
 
-    async def take_step(self, log_id: str, progress: Progress) -> bool:
+    async def take_step(self, log_id: str, bookmark: Bookmark) -> bool:
         """Whether it falls to this node to move on from `progress`. Moving on is what ends the lease."""
         if not self._is_shared:
             return True
-        step = hashlib.sha256(msgspec.json.encode((log_id, progress))).hexdigest()
+        step = hashlib.sha256(msgspec.json.encode((log_id, bookmark))).hexdigest()
         holder = await self._directory.put_if_absent_expiring(f"judging {step}", self._node_id, self._lease_s)
-        return holder == self._node_id and await self.read(log_id) == progress
+        return holder == self._node_id and await self.read(log_id) == bookmark
 
-    async def finish_step(self, log_id: str, before: Progress, after: Progress) -> None:
+    async def finish_step(self, log_id: str, before: Bookmark, after: Bookmark) -> None:
         """A step may outlast its lease, and must not undo what another node has done since."""
         if not self._is_shared or await self.read(log_id) == before:
             await self.move(log_id, after)
 
-    async def behind(self, pause_s: float) -> AsyncIterator[tuple[str, Progress]]:
+    async def behind(self, pause_s: float) -> AsyncIterator[tuple[str, Bookmark]]:
         """The logs that have moved since they were last caught up with. It pauses between pages."""
         after = None
-        while page := dict(await self._directory.scan(_SHELF, after, DEFAULT_PAGE_ITEMS)):
+        while page := dict(await self._directory.scan(_NAMESPACE, after, DEFAULT_PAGE_ITEMS)):
             for log_id, head in (await self._logs.heads(list(page))).items():
-                if (progress := _decoded(page[log_id])).head != head:
-                    yield log_id, progress
+                if (bookmark := _decoded(page[log_id])).head != head:
+                    yield log_id, bookmark
             if len(page) < DEFAULT_PAGE_ITEMS:
                 return
             after = next(reversed(page))
             await asyncio.sleep(pause_s)
 
 
-def _decoded(stored: bytes) -> Progress:
-    return msgspec.json.decode(stored, type=Progress)
+def _decoded(stored: bytes) -> Bookmark:
+    return msgspec.json.decode(stored, type=Bookmark)

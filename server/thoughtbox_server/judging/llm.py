@@ -28,7 +28,7 @@ class LlmAdvisor(Advisor):
         super().__init__(settings, stores, writers, STEP_LEASE_S + settings.judge.timeout_s)
         self.model = settings.judge.model
         self._llm = LlmJudge(settings.judge, _note_request)
-        self._trying = asyncio.Lock()
+        self._dry_run_lock = asyncio.Lock()
 
     @contextlib.asynccontextmanager
     async def _running(self) -> AsyncIterator[None]:
@@ -52,19 +52,21 @@ class LlmAdvisor(Advisor):
         metrics.SEMANTIC_JUDGED.inc(len({pair.challenger for pair in pairs}))
         return count, suspicions
 
-    async def _try(self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float) -> None:
+    async def _judge_dry_run(
+        self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float
+    ) -> None:
         def pair_up(state: State) -> list[Pair]:
             ledger, claims = state.claims.ledger, trial.claims.items()
             return [pair for key, claim in claims for pair in pairs_for(ledger, key, claim, before=False)]
 
-        pairs, is_whole = await self._writers[log_id].inspect(pair_up), True
+        pairs, is_complete = await self._writers[log_id].inspect(pair_up), True
         with contextlib.suppress(TimeoutError):
             for start in range(0, len(pairs), MAX_PAIRS):
-                async with asyncio.timeout_at(deadline), self._trying:
+                async with asyncio.timeout_at(deadline), self._dry_run_lock:
                     suspicions, skipped = await self._llm.judge(pairs[start : start + MAX_PAIRS])
                 opinion.suspicions = opinion.suspicions + suspicions
-                is_whole &= not skipped
-            opinion.is_whole = is_whole
+                is_complete &= not skipped
+            opinion.is_complete = is_complete
 
 
 def _note_request(tokens: int, failure: JudgeFailed | None) -> None:

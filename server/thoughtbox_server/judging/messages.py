@@ -5,7 +5,7 @@ from msgspec import Struct
 from thoughtbox_reasoning.ledger import ClaimText, SuspectedConflict
 
 
-class Greeting(Struct):
+class WorkerHello(Struct):
     """The worker's first line: its model's name, or why it has none."""
 
     model: str = ""
@@ -32,7 +32,7 @@ class JudgeRequest(Struct, tag=True):
     claim_texts: list[ClaimText]
 
 
-class Verdict(Struct):
+class WorkerReply(Struct):
     """`judged` counts from the request's first. To make room, the worker has `forgotten` some other logs."""
 
     judged: int

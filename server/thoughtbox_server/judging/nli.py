@@ -23,7 +23,7 @@ from thoughtbox_server.domain.state import State
 from thoughtbox_server.engine.writers import LogWriters
 from thoughtbox_server.judging.advisor import Advisor, Opinion
 from thoughtbox_server.judging.bookmarks import STEP_LEASE_S
-from thoughtbox_server.judging.messages import Greeting, IndexRequest, JudgeRequest, Verdict
+from thoughtbox_server.judging.messages import IndexRequest, JudgeRequest, WorkerHello, WorkerReply
 from thoughtbox_server.judging.steps import Work
 from thoughtbox_server.settings import Settings
 from thoughtbox_server.storage.ports import Stores
@@ -45,7 +45,7 @@ class Worker:
 
     def __init__(self, choice: Choice) -> None:
         self.model = ""
-        self.knows: dict[str, int] = {}
+        self.indexed_to: dict[str, int] = {}
         self.is_ready = False
         self._choice = choice
         self._process: Process | None = None
@@ -60,15 +60,15 @@ class Worker:
             *command, stdin=PIPE, stdout=PIPE, limit=MAX_LINE_BYTES, start_new_session=True
         )
         try:
-            greeting = await _hear(process, Greeting)
+            hello = await _read_message(process, WorkerHello)
         except msgspec.DecodeError:
             raise CannotLoad(
                 f"the worker ended with code {await process.wait()} as it loaded {self._choice.model!r}. "
                 "Check that there is enough memory, or choose a smaller model."
             ) from None
-        if greeting.failure:
-            raise CannotLoad(greeting.failure)
-        self.model, self.knows, self.is_ready = greeting.model, {}, True
+        if hello.failure:
+            raise CannotLoad(hello.failure)
+        self.model, self.indexed_to, self.is_ready = hello.model, {}, True
 
     async def stop(self) -> None:
         self._kill()
@@ -91,17 +91,19 @@ class Worker:
                 logger.error("The model's worker did not start: %s", str(failure) or "it took too long")
                 self._kill()
 
-    async def ask(self, request: IndexRequest | JudgeRequest) -> Verdict:
+    async def ask(self, request: IndexRequest | JudgeRequest) -> WorkerReply:
         """One at a time, and not to be cancelled unless the worker is stopped next."""
         process = self._process
         # A request that builds on what an earlier process knew is void.
-        has_ground = request.log_id in self.knows or (isinstance(request, IndexRequest) and request.afresh)
-        if not (self.is_ready and has_ground and process and process.stdin):
+        has_index = request.log_id in self.indexed_to or (
+            isinstance(request, IndexRequest) and request.afresh
+        )
+        if not (self.is_ready and has_index and process and process.stdin):
             raise _restarting()
         try:
             async with asyncio.timeout(ANSWER_TIMEOUT_S):
                 process.stdin.write(msgspec.json.encode(request) + b"\n")
-                verdict = await _hear(process, Verdict)
+                reply = await _read_message(process, WorkerReply)
         except (
             OSError,
             RuntimeError,
@@ -110,14 +112,14 @@ class Worker:
             if process is self._process:
                 self._kill()
             raise _restarting() from None
-        if verdict.judged:
+        if reply.judged:
             self._pause_s = FIRST_PAUSE_S
         if isinstance(request, IndexRequest):
-            known = 0 if request.afresh else self.knows.get(request.log_id, 0)
-            self.knows[request.log_id] = max(known, request.start + len(request.claim_texts))
-        for log_id in verdict.forgotten:
-            self.knows.pop(log_id, None)
-        return verdict
+            known = 0 if request.afresh else self.indexed_to.get(request.log_id, 0)
+            self.indexed_to[request.log_id] = max(known, request.start + len(request.claim_texts))
+        for log_id in reply.forgotten:
+            self.indexed_to.pop(log_id, None)
+        return reply
 
     def _kill(self) -> None:
         self.is_ready = False
@@ -126,7 +128,7 @@ class Worker:
                 self._process.kill()
 
 
-async def _hear(process: Process, kind: type[T]) -> T:
+async def _read_message(process: Process, kind: type[T]) -> T:
     assert process.stdout is not None
     return msgspec.json.decode(await process.stdout.readline(), type=kind)
 
@@ -135,9 +137,9 @@ def _restarting() -> Unavailable:
     return Unavailable("The model's worker is restarting.", "Try again soon, or leave out semantic.")
 
 
-MAX_STUDIED_AT_ONCE = 128
+MAX_INDEXED_AT_ONCE = 128
 # A try in a flood looks this far past what has been judged. Further, and the worker would forget what is still needed.
-MAX_TRIED_AHEAD = 1000
+MAX_DRY_RUN_LOOKAHEAD = 1000
 
 
 class NliAdvisor(Advisor):
@@ -156,34 +158,38 @@ class NliAdvisor(Advisor):
             yield
 
     def _plan(self, state: State, start: int, waiting: list[ClaimText]) -> Work:
-        study = lesson(state, self._worker.knows.get(state.log_id), start)
-        study = study or IndexRequest(state.log_id, start, waiting, judge=True)
-        return Work(functools.partial(self._ask, study), study.judge, self._worker.is_ready)
+        request = catch_up_request(state, self._worker.indexed_to.get(state.log_id), start)
+        request = request or IndexRequest(state.log_id, start, waiting, judge=True)
+        return Work(functools.partial(self._ask, request), request.judge, self._worker.is_ready)
 
     def _forget(self, log_id: str) -> None:
         super()._forget(log_id)
-        self._worker.knows.pop(log_id, None)
+        self._worker.indexed_to.pop(log_id, None)
 
-    async def _ask(self, study: IndexRequest) -> tuple[int, list[SuspectedConflict]]:
-        verdict = await self._worker.ask(study)
-        metrics.SEMANTIC_JUDGED.inc(sum(bool(each.text) for each in study.claim_texts[: verdict.judged]))
-        return verdict.judged, verdict.suspicions
+    async def _ask(self, request: IndexRequest) -> tuple[int, list[SuspectedConflict]]:
+        reply = await self._worker.ask(request)
+        metrics.SEMANTIC_JUDGED.inc(sum(bool(each.text) for each in request.claim_texts[: reply.judged]))
+        return reply.judged, reply.suspicions
 
-    async def _try(self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float) -> None:
+    async def _judge_dry_run(
+        self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float
+    ) -> None:
         backlog, claim_texts = self._backlogs.get(log_id), trial.claim_texts
         total = await self._writers[log_id].inspect(lambda state: state.claims.ledger.group_change_count)
-        target = min(total, backlog.judged + MAX_TRIED_AHEAD) if backlog else total
+        target = min(total, backlog.judged + MAX_DRY_RUN_LOOKAHEAD) if backlog else total
         while claim_texts and asyncio.get_running_loop().time() < deadline:
-            async with self._asking:
-                missing = functools.partial(lesson, known=self._worker.knows.get(log_id), target=target)
-                study = await self._writers[log_id].inspect(missing)
-                verdict = await self._worker.ask(study or JudgeRequest(log_id, claim_texts))
-            opinion.suspicions = opinion.suspicions + verdict.suspicions
-            claim_texts = claim_texts[verdict.judged :]
-        opinion.is_whole = not claim_texts and target == total
+            async with self._model_lock:
+                missing = functools.partial(
+                    catch_up_request, known=self._worker.indexed_to.get(log_id), target=target
+                )
+                request = await self._writers[log_id].inspect(missing)
+                reply = await self._worker.ask(request or JudgeRequest(log_id, claim_texts))
+            opinion.suspicions = opinion.suspicions + reply.suspicions
+            claim_texts = claim_texts[reply.judged :]
+        opinion.is_complete = not claim_texts and target == total
 
 
-def lesson(state: State, known: int | None, target: int) -> IndexRequest | None:
+def catch_up_request(state: State, known: int | None, target: int) -> IndexRequest | None:
     """The next of what a worker that has got to `known` lacks of the turnover before `target`."""
     ledger, oldest = state.claims.ledger, max(target - MAX_REMEMBERED, 0)
     if known is None or not oldest <= known <= ledger.group_change_count:
@@ -193,5 +199,5 @@ def lesson(state: State, known: int | None, target: int) -> IndexRequest | None:
     else:
         return None
     return IndexRequest(
-        state.log_id, start, ledger.group_changes(start, min(start + MAX_STUDIED_AT_ONCE, target)), afresh
+        state.log_id, start, ledger.group_changes(start, min(start + MAX_INDEXED_AT_ONCE, target)), afresh
     )

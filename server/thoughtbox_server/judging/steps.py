@@ -6,7 +6,7 @@ from typing import NamedTuple
 from thoughtbox_reasoning.ledger import ClaimText, SuspectedConflict
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.domain.state import State
-from thoughtbox_server.judging.bookmarks import Progress
+from thoughtbox_server.judging.bookmarks import Bookmark
 
 MAX_JUDGED_AT_ONCE = 64
 MAX_JUDGED_AGAIN = 1000
@@ -23,7 +23,7 @@ class Work(NamedTuple):
     is_ready: bool = True
 
 
-class Step(NamedTuple):
+class JudgingStep(NamedTuple):
     """There is `work` if any claim is `waiting`. `total` is the length of the turnover at `head`."""
 
     work: Work | None
@@ -31,20 +31,20 @@ class Step(NamedTuple):
     total: int
     head: Position
 
-    def outcome(self, before: Progress, judged: int) -> Progress:
+    def outcome(self, before: Bookmark, judged: int) -> Bookmark:
         count = before.count + judged
         key = self.waiting[judged - 1].key if judged else before.key
-        return Progress(count, key, self.head if count == self.total else START)
+        return Bookmark(count, key, self.head if count == self.total else START)
 
 
 def next_step(
-    state: State, progress: Progress | None, plan: Callable[[State, int, list[ClaimText]], Work]
-) -> Step | Progress | None:
+    state: State, bookmark: Bookmark | None, plan: Callable[[State, int, list[ClaimText]], Work]
+) -> JudgingStep | Bookmark | None:
     """A progress that does not fit the log gets one that does instead, or none if the log is gone."""
     ledger = state.claims.ledger
-    if progress is None or not progress.fits(state):
+    if bookmark is None or not bookmark.fits(state):
         again_from = max(ledger.group_change_count - MAX_JUDGED_AGAIN, 0)
-        return None if state.position == START else Progress.at(state, again_from)
-    waiting = ledger.group_changes(progress.count, progress.count + MAX_JUDGED_AT_ONCE)
-    work = plan(state, progress.count, waiting) if waiting else None
-    return Step(work, waiting, ledger.group_change_count, state.position)
+        return None if state.position == START else Bookmark.at(state, again_from)
+    waiting = ledger.group_changes(bookmark.count, bookmark.count + MAX_JUDGED_AT_ONCE)
+    work = plan(state, bookmark.count, waiting) if waiting else None
+    return JudgingStep(work, waiting, ledger.group_change_count, state.position)

@@ -14,7 +14,7 @@ import msgspec
 
 from thoughtbox_reasoning.ledger import ClaimText, SuspectedConflict
 from thoughtbox_reasoning.semantic import CannotLoad, Choice, load_judge
-from thoughtbox_server.judging.messages import Greeting, IndexRequest, JudgeRequest, Verdict
+from thoughtbox_server.judging.messages import IndexRequest, JudgeRequest, WorkerHello, WorkerReply
 from thoughtbox_server.logging_setup import set_up_logging
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class WorkerState:
         self._judge = judge
         self._memories: OrderedDict[str, Memory] = OrderedDict()
 
-    def answer(self, request: IndexRequest | JudgeRequest) -> Verdict:
+    def answer(self, request: IndexRequest | JudgeRequest) -> WorkerReply:
         deadline = time.monotonic() + REQUEST_S
         memory = self._memory_for(request)
         if isinstance(request, IndexRequest):
@@ -49,13 +49,13 @@ class WorkerState:
             judged += 1
             if suspicions or time.monotonic() > deadline:
                 break
-        return Verdict(judged, suspicions, self._make_room())
+        return WorkerReply(judged, suspicions, self._evict())
 
-    def _learn(self, memory: "Memory", study: IndexRequest) -> None:
+    def _learn(self, memory: "Memory", request: IndexRequest) -> None:
         try:
-            self._judge.learn(memory, study.claim_texts, study.start)
+            self._judge.learn(memory, request.claim_texts, request.start)
         except Exception:
-            for number, claim_text in enumerate(study.claim_texts, study.start):
+            for number, claim_text in enumerate(request.claim_texts, request.start):
                 with _skipped_if_faulty(claim_text):
                     self._judge.learn(memory, [claim_text], number)
 
@@ -68,7 +68,7 @@ class WorkerState:
         self._memories[request.log_id] = memory
         return memory
 
-    def _make_room(self) -> list[str]:
+    def _evict(self) -> list[str]:
         forgotten = []
         while len(self._memories) > MAX_LOGS or sum(map(len, self._memories.values())) > MAX_STATEMENTS:
             forgotten.append(self._memories.popitem(last=False)[0])
@@ -85,21 +85,21 @@ def _skipped_if_faulty(claim_text: ClaimText) -> Iterator[None]:
 
 
 def main(choice: Choice, replies: IO[bytes]) -> None:
-    def say(message: Greeting | Verdict) -> None:
+    def send(message: WorkerHello | WorkerReply) -> None:
         replies.write(msgspec.json.encode(message) + b"\n")
         replies.flush()
 
     try:
         judge = load_judge(choice)
     except CannotLoad as failure:
-        say(Greeting(failure=str(failure)))
+        send(WorkerHello(failure=str(failure)))
         return
     if sys.platform != "win32":
         os.nice(NICENESS)  # writes come first
-    say(Greeting(model=judge.model_name))
-    desk, decoder = WorkerState(judge), msgspec.json.Decoder(IndexRequest | JudgeRequest)
+    send(WorkerHello(model=judge.model_name))
+    state, decoder = WorkerState(judge), msgspec.json.Decoder(IndexRequest | JudgeRequest)
     for line in sys.stdin.buffer:
-        say(desk.answer(decoder.decode(line)))
+        send(state.answer(decoder.decode(line)))
 
 
 if __name__ == "__main__":

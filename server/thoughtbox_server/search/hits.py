@@ -17,7 +17,7 @@ from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.thoughts import thought_ref
 from thoughtbox_server.domain.terms import findable_by, may_have
 from thoughtbox_server.search.documents import FIRST_CLAIM, FRAMING, RESOLUTION, document
-from thoughtbox_server.search.index import Index
+from thoughtbox_server.search.index import SearchIndex
 from thoughtbox_server.search.ranking import Match
 
 SNIPPET_CHARS = 200
@@ -56,9 +56,9 @@ class Draft(NamedTuple):
     part: int
 
 
-def draft(index: Index, match: Match, event: events.Event) -> Draft:
+def draft(index: SearchIndex, match: Match, event: events.Event) -> Draft:
     """Runs on the index's thread, because a long text takes time to cut a snippet from."""
-    part = match.place.part
+    part = match.location.part
     kind, text, label = document(event, part)
     hit = Hit(kind=kind, seq=event.seq, author="", status="", snippet=label + snippet(text, match.terms))
     if event.on_behalf_of and not event.admin:

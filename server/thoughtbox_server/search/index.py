@@ -40,15 +40,15 @@ CREATE TABLE revisions (chain, number, revised_by, PRIMARY KEY (chain, number)) 
 _SEPARATOR = re.compile(r"[^0-9a-z\x80-\U0010ffff]")
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     """Where a document is in the log."""
 
     seq: int
     part: int
 
 
-def place_of(rowid: int) -> Place:
-    return Place(*divmod(rowid >> _LENGTH_BITS, 1 << _PART_BITS))
+def location_of(rowid: int) -> Location:
+    return Location(*divmod(rowid >> _LENGTH_BITS, 1 << _PART_BITS))
 
 
 def _rowid(seq: int, part: int = 0, length: int = 0) -> int:
@@ -72,7 +72,7 @@ def token(term: str) -> str:
     return term if term.isalnum() else _SEPARATOR.sub("_", term)
 
 
-class Index:
+class SearchIndex:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)

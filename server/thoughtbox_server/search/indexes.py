@@ -9,7 +9,7 @@ from typing import TypeVar
 from thoughtbox_protocol.errors import HistoryChanged, Unavailable
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.engine.replay import read_page
-from thoughtbox_server.search.index import Index
+from thoughtbox_server.search.index import SearchIndex
 from thoughtbox_server.storage.ports import Logs
 from thoughtbox_server.storage.worker_thread import WorkerThread
 
@@ -25,13 +25,13 @@ logger = logging.getLogger(__name__)
 class LiveIndex:
     """An index, as the event loop uses it."""
 
-    def __init__(self, log_id: str, logs: Logs, lane: WorkerThread) -> None:
+    def __init__(self, log_id: str, logs: Logs, thread: WorkerThread) -> None:
         self.position = START
         self.is_closed = False
         self._log_id = log_id
         self._logs = logs
-        self._lane = lane
-        self._index: Index | None = None
+        self._thread = thread
+        self._index: SearchIndex | None = None
         self._reading = asyncio.Lock()
         self._updates: dict[Position, asyncio.Task[None]] = {}
 
@@ -42,15 +42,15 @@ class LiveIndex:
             task.add_done_callback(lambda _: self._finish(head))
         return self._updates[head]
 
-    async def run(self, call: Callable[[Index], T]) -> T:
+    async def run(self, call: Callable[[SearchIndex], T]) -> T:
         def on_thread() -> T:
             if self.is_closed:
                 raise _dropped()
-            self._index = self._index or Index()
+            self._index = self._index or SearchIndex()
             return call(self._index)
 
         try:
-            return await self._lane.run(on_thread)
+            return await self._thread.run(on_thread)
         except sqlite3.OperationalError as error:
             logger.error("The search index of %s failed: %s", self._log_id, error)
             self.close()
@@ -60,7 +60,7 @@ class LiveIndex:
 
     def close(self) -> None:
         self.is_closed = True
-        self._lane.run(self._discard)
+        self._thread.run(self._discard)
 
     async def _read_to(self, head: Position) -> None:
         async with self._reading:
@@ -68,7 +68,7 @@ class LiveIndex:
                 await self._read_on(head)
             except HistoryChanged:
                 self.position = START
-                await self._lane.run(self._discard)
+                await self._thread.run(self._discard)
                 await self._read_on(head)
 
     async def _read_on(self, head: Position) -> None:
@@ -106,13 +106,13 @@ class LiveIndex:
 class SearchIndexes:
     def __init__(self, logs: Logs) -> None:
         self._logs = logs
-        self._lane = WorkerThread("search")
+        self._thread = WorkerThread("search")
         self._by_last_use: dict[str, LiveIndex] = {}
 
     def __getitem__(self, log_id: str) -> LiveIndex:
         index = self._by_last_use.pop(log_id, None)
         if index is None or index.is_closed:
-            index = LiveIndex(log_id, self._logs, self._lane)
+            index = LiveIndex(log_id, self._logs, self._thread)
         self._by_last_use[log_id] = index
         if len(self._by_last_use) > MAX_INDEXES:
             self.drop(next(iter(self._by_last_use)))
@@ -132,7 +132,7 @@ class SearchIndexes:
 
     async def close(self) -> None:
         await asyncio.gather(*(index.finish() for index in self._by_last_use.values()))
-        self._lane.close()
+        self._thread.close()
 
 
 def _dropped() -> Unavailable:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from thoughtbox_server.search.documents import BODY, FRAMING
-from thoughtbox_server.search.index import MAX_LENGTH, Index, Place, place_of, token
+from thoughtbox_server.search.index import MAX_LENGTH, Location, SearchIndex, location_of, token
 
 MAX_TERMS = 32
 DEPTH = 128
@@ -19,7 +19,7 @@ TYPICAL_LENGTH = 20
 FRAMING_WEIGHT = 0.1
 
 
-class Query(NamedTuple):
+class SearchQuery(NamedTuple):
     """A document must have one of `terms` and all of `tags`, and be no later than `up_to_seq`."""
 
     terms: Sequence[str]
@@ -28,11 +28,11 @@ class Query(NamedTuple):
 
 
 class Match(NamedTuple):
-    place: Place
+    location: Location
     terms: list[str]
 
 
-def ranked(index: Index, query: Query) -> Iterator[Match]:
+def ranked(index: SearchIndex, query: SearchQuery) -> Iterator[Match]:
     """Every match, in an order that does not depend on how many are read: the candidates, and then more of them."""
     query = query._replace(terms=list(dict.fromkeys(query.terms))[:MAX_TERMS])
     seen: set[int] = set()
@@ -49,15 +49,15 @@ def ranked(index: Index, query: Query) -> Iterator[Match]:
             ((score / _NORMS[rowid & MAX_LENGTH], rowid) for rowid, score in scores.items()), reverse=True
         )
         for _, rowid in best_first:
-            yield Match(place_of(rowid), [term for term in having if rowid in having[term]])
+            yield Match(location_of(rowid), [term for term in having if rowid in having[term]])
         depth *= 4
 
 
-def once_each(matches: Iterator[Match]) -> Iterator[Match]:
+def deduplicated(matches: Iterator[Match]) -> Iterator[Match]:
     """Leave out a thought or message that adds no word to a better match in it, which is one of its claims."""
     shown: dict[int, set[str]] = {}
     for match in matches:
-        seq, part = match.place
+        seq, part = match.location
         if part != BODY:
             shown.setdefault(seq, set()).update(match.terms)
         elif shown.get(seq, set()).issuperset(match.terms):
@@ -68,7 +68,9 @@ def once_each(matches: Iterator[Match]) -> Iterator[Match]:
 _NORMS = [1 + K1 * (1 - B + B * length / TYPICAL_LENGTH) for length in range(MAX_LENGTH + 1)]
 
 
-def _candidates(index: Index, query: Query, depth: int) -> tuple[dict[str, set[int]], dict[str, float], bool]:
+def _candidates(
+    index: SearchIndex, query: SearchQuery, depth: int
+) -> tuple[dict[str, set[int]], dict[str, float], bool]:
     """The rowids known to have each term, the terms' weights, and whether any term has more documents."""
 
     def newest(*clauses: Sequence[str], limit: int = depth) -> list[int]:
@@ -95,5 +97,5 @@ def _candidates(index: Index, query: Query, depth: int) -> tuple[dict[str, set[i
 
 def _weight(term: str, rowids: list[int], depth: int, events: int) -> float:
     """The inverse document frequency. A list that was cut short tells it by how far back it reaches."""
-    span = events if len(rowids) < depth else events - place_of(min(rowids)).seq + 1
+    span = events if len(rowids) < depth else events - location_of(min(rowids)).seq + 1
     return math.log(1 + span / len(rowids)) * (FRAMING_WEIGHT if term in FRAMING else 1)

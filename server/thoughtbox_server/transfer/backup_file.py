@@ -12,7 +12,7 @@ from thoughtbox_server.domain.timestamps import timestamp
 from thoughtbox_server.identity.agents import token_index_row
 from thoughtbox_server.storage.indexes import unconfirmed
 from thoughtbox_server.storage.ports import BackupStore, DirectoryRow, Row
-from thoughtbox_server.transfer.framing import BACKUP, BadFile, Fields, Reader, Writer
+from thoughtbox_server.transfer.framing import BACKUP, BadFile, Fields, FileReader, Writer
 
 _BINARY = ("body", "fingerprint", "result", "value")
 
@@ -28,7 +28,7 @@ async def write_backup(backup_store: BackupStore) -> AsyncGenerator[str, None]:
 
 def read_backup(lines: Iterable[str]) -> Iterator[Row]:
     """The rows to restore. Only their end shows that the file was whole."""
-    reader = Reader(BACKUP)
+    reader = FileReader(BACKUP)
     for line in lines:
         if (fields := reader.feed(line)) is not None:
             try:
@@ -49,10 +49,12 @@ def _reconciled(row: Row) -> Iterator[Row]:
 
 def _fields_of(row: Row) -> Fields:
     fields = msgspec.to_builtins(row, builtin_types=[bytes])
-    return {name: _spelled(value) if isinstance(value, bytes) else value for name, value in fields.items()}
+    return {
+        name: _text_or_base64(value) if isinstance(value, bytes) else value for name, value in fields.items()
+    }
 
 
-def _spelled(data: bytes) -> str | Fields:
+def _text_or_base64(data: bytes) -> str | Fields:
     try:
         if b"\0" not in data:
             return data.decode()

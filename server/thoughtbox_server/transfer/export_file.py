@@ -27,7 +27,7 @@ from thoughtbox_server.domain.timestamps import milliseconds, timestamp
 from thoughtbox_server.engine.batch import MAX_EVENT_BYTES
 from thoughtbox_server.storage.damage import LogVerifier
 from thoughtbox_server.storage.ports import Entry
-from thoughtbox_server.transfer.framing import EXPORT, BadFile, Fields, Reader
+from thoughtbox_server.transfer.framing import EXPORT, BadFile, Fields, FileReader
 
 # A field is known by its name, in whichever record it stands.
 _TIME = re.compile(r"at|timestamp|\w+At")
@@ -176,7 +176,7 @@ class ExportReader:
     """Replays the file line by line. It keeps the state, and no event."""
 
     def __init__(self) -> None:
-        self.lines = Reader(EXPORT)
+        self.lines = FileReader(EXPORT)
         self.state = State("")
         self._verifier = LogVerifier()
         self._claim_ids: set[str] = set()

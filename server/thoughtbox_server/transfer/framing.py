@@ -42,7 +42,7 @@ def format_of(first_line: str) -> str | None:
     return found if found in (EXPORT, BACKUP) else None
 
 
-class _Tally:
+class _Checksum:
     def __init__(self, file_format: str) -> None:
         self.count = 0
         self._format = file_format
@@ -55,7 +55,7 @@ class _Tally:
         return {"end": self._format, "count": self.count, "sha256": self._digest.hexdigest()}
 
 
-class Writer(_Tally):
+class Writer(_Checksum):
     def header(self, **about: object) -> str:
         fields = {"format": self._format, "version": FORMAT_VERSION, **about}
         self._take(fields)
@@ -70,7 +70,7 @@ class Writer(_Tally):
         return _line_of(self._trailer())
 
 
-class Reader(_Tally):
+class FileReader(_Checksum):
     def __init__(self, file_format: str) -> None:
         super().__init__(file_format)
         self.header: Fields = {}

@@ -8,31 +8,31 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route, WebSocketRoute
 
 from thoughtbox_server import dashboard
-from thoughtbox_server.node import Node
+from thoughtbox_server.transport.frontend import Frontend
 from thoughtbox_server.transport.http import serve_call, serve_health, serve_metrics, serve_readiness
-from thoughtbox_server.transport.http_limits import WithinQuota
+from thoughtbox_server.transport.http_limits import QuotaMiddleware
 from thoughtbox_server.transport.mcp import LazyEndpoint
 from thoughtbox_server.transport.origin import HostAndOriginGuard
 from thoughtbox_server.transport.websocket import serve_websocket
 
 
-def create_app(node: Node) -> Starlette:
-    counted = [Middleware(WithinQuota, quota=node.http_calls)]
+def create_app(frontend: Frontend) -> Starlette:
+    counted = [Middleware(QuotaMiddleware, quota=frontend.http_calls)]
     return Starlette(
         routes=[
-            WebSocketRoute("/ws", partial(serve_websocket, node)),
-            Route("/call", partial(serve_call, node), methods=["POST"], middleware=counted),
-            Route("/mcp", LazyEndpoint(node), middleware=counted),
-            Route("/metrics", partial(serve_metrics, node)),
+            WebSocketRoute("/ws", partial(serve_websocket, frontend)),
+            Route("/call", partial(serve_call, frontend), methods=["POST"], middleware=counted),
+            Route("/mcp", LazyEndpoint(frontend), middleware=counted),
+            Route("/metrics", partial(serve_metrics, frontend)),
             Route("/healthz", serve_health),
-            Route("/readyz", partial(serve_readiness, node)),
+            Route("/readyz", partial(serve_readiness, frontend)),
             *dashboard.routes(),
         ],
         middleware=[
-            Middleware(HostAndOriginGuard, settings=node.settings),
+            Middleware(HostAndOriginGuard, settings=frontend.node.settings),
             Middleware(
                 CORSMiddleware,
-                allow_origins=node.settings.allowed_origins,
+                allow_origins=frontend.node.settings.allowed_origins,
                 allow_methods=["GET", "POST", "DELETE"],
                 allow_headers=[
                     "Authorization",

@@ -12,28 +12,28 @@ from thoughtbox_protocol.limits import MAX_FRAME_BYTES
 from thoughtbox_server import metrics
 from thoughtbox_server.api.dispatcher import Dispatcher
 from thoughtbox_server.identity.caller import Caller
-from thoughtbox_server.node import Node
 from thoughtbox_server.streams.subscription import Subscription
-from thoughtbox_server.transport.replies import http_reply, show_authorization
+from thoughtbox_server.transport.frontend import Frontend
+from thoughtbox_server.transport.replies import authenticate, http_reply
 
 
-async def serve_call(node: Node, request: Request) -> Response:
+async def serve_call(frontend: Frontend, request: Request) -> Response:
     """One request frame in, its reply out."""
-    caller = Caller(node.settings, node.agents)
+    caller = Caller(frontend.node.settings, frontend.node.agents)
     try:
-        await show_authorization(request, caller)
+        await authenticate(request, caller)
         frame = JSON.decode(await _read_body(request))
-        node.drain.refuse_if_begun()
+        frontend.drain.refuse_if_begun()
     except ThoughtboxError as refusal:
         return http_reply(None, refusal)
     except ClientDisconnect:
         return Response(status_code=400)
     replies: list[Response] = []
-    dispatcher = Dispatcher(node, caller, lambda *reply: replies.append(http_reply(*reply)))
-    with node.drain.held(lambda: None):
+    dispatcher = frontend.new_dispatcher(caller, lambda *reply: replies.append(http_reply(*reply)))
+    with frontend.drain.held(lambda: None):
         await dispatcher.dispatch(frame)
         # Only now is there a long poll to end.
-        with node.drain.held(dispatcher.close):
+        with frontend.drain.held(dispatcher.close):
             await _finish_unless_abandoned(dispatcher, request)
     return replies[0]
 
@@ -42,27 +42,31 @@ async def serve_health(request: Request) -> Response:
     return JSONResponse({"status": "ok"})
 
 
-async def serve_readiness(node: Node, request: Request) -> Response:
+async def serve_readiness(frontend: Frontend, request: Request) -> Response:
     try:
-        await node.check_ready()
+        frontend.drain.refuse_if_begun()
+        await frontend.node.check_store()
     except Unavailable as error:
         return JSONResponse({"status": "unavailable", "reason": error.message}, 503)
     return JSONResponse({"status": "ok"})
 
 
-async def serve_metrics(node: Node, request: Request) -> Response:
-    caller = Caller(node.settings, node.agents)
+async def serve_metrics(frontend: Frontend, request: Request) -> Response:
+    caller = Caller(frontend.node.settings, frontend.node.agents)
     try:
-        await show_authorization(request, caller)
+        await authenticate(request, caller)
         if not caller.has_shown_credentials:
             raise Unauthenticated("This server has a key.", "Send Authorization: Bearer TOKEN-OR-KEY.")
     except ThoughtboxError as refusal:
         return http_reply(None, refusal)
     streams = [
-        each for log in node.writers.followed() for each in log.feed.readers if isinstance(each, Subscription)
+        each
+        for log in frontend.node.writers.followed()
+        for each in log.feed.readers
+        if isinstance(each, Subscription)
     ]
-    metrics.CONNECTIONS.set(node.sockets.taken)
-    metrics.LOADED_LOGS.set(len(node.writers))
+    metrics.CONNECTIONS.set(frontend.sockets.taken)
+    metrics.LOADED_LOGS.set(len(frontend.node.writers))
     metrics.STREAMS.set(len(streams))
     metrics.STREAM_LAG.set(max([0, *(each.feed.head.seq - each.position.seq for each in streams)]))
     return Response(prometheus_client.generate_latest(), media_type="text/plain; version=0.0.4")

@@ -18,7 +18,7 @@ class HostAndOriginGuard:
         self._origins = settings.allowed_origins
         self._hosts = {_hostname(origin) for origin in settings.allowed_origins}
         # Beyond loopback the server can't know its own names. There it has a key, which no page is given.
-        self._knows_its_names = is_loopback(settings.host)
+        self._checks_host = is_loopback(settings.host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(Headers(scope=scope)) if scope["type"] != "lifespan" else None
@@ -28,7 +28,7 @@ class HostAndOriginGuard:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         name = _hostname(f"//{host}")
         # A page can point its own name at 127.0.0.1, but cannot make the browser send another Host.
-        if self._knows_its_names and not (is_loopback(name) or name in self._hosts):
+        if self._checks_host and not (is_loopback(name) or name in self._hosts):
             return Forbidden(
                 f"This server does not answer to the name {quote(host)}.",
                 "Use 127.0.0.1 or localhost, or start it with --allow-origin and the URL that it is reached at.",

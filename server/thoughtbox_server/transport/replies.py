@@ -44,7 +44,7 @@ def http_reply(reply_to: RequestId, outcome: Result | ThoughtboxError) -> Respon
     return Response(reply_frame(JSON, reply_to, outcome), status, headers, "application/json")
 
 
-async def show_authorization(connection: HTTPConnection, caller: Caller) -> None:
+async def authenticate(connection: HTTPConnection, caller: Caller) -> None:
     if header := connection.headers.get("authorization"):
         scheme, _, secret = header.partition(" ")
         if scheme.lower() != "bearer":

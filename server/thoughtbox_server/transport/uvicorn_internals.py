@@ -4,14 +4,24 @@ Waking it costs more than the system call does. Under another ASGI server, or wh
 frames take the plain path.
 """
 
+import asyncio
+import contextlib
 import functools
+import signal
+import socket
 import struct
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable, Iterator
 
+import uvicorn
 from starlette.types import Scope
+from uvicorn.loops.auto import auto_loop_factory
+from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import Frame, apply_mask  # type: ignore[attr-defined]
 from websockets.protocol import OPEN
+
+from thoughtbox_server.transport import http_limits
 
 _EXTENSION = "thoughtbox.direct"
 
@@ -21,10 +31,84 @@ _TWO_BYTE_SIZE, _EIGHT_BYTE_SIZE = 126, 127
 _MASK_BYTES = 4
 
 
-class Direct:
+def loop_factory() -> Callable[[], asyncio.AbstractEventLoop]:
+    """The event loop that uvicorn would choose: uvloop where it is installed."""
+    return auto_loop_factory()
+
+
+class GracefulServer(uvicorn.Server):
+    """A uvicorn server that runs `drain` before it closes any connection, and returns normally after a signal."""
+
+    def __init__(
+        self,
+        config: uvicorn.Config,
+        on_started: Callable[[], None],
+        drain: Callable[[], Awaitable[None]],
+        close_timeout_s: float,
+    ) -> None:
+        super().__init__(config)
+        self._on_started = on_started
+        self._drain = drain
+        self._close_timeout_s = close_timeout_s
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._on_started()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # uvicorn would close each WebSocket at once, with the replies to its writes still to come.
+        await self._drain()
+        # It would also drop a socket during its closing handshake, and a TCP reset can discard unread replies.
+        deadline = time.monotonic() + self._close_timeout_s
+        while self._is_closing_sockets() and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        await super().shutdown(sockets)
+
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        # uvicorn's version raises the signal again as it returns, which would exit before the stores close.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self.handle_exit)
+        yield
+
+    def _is_closing_sockets(self) -> bool:
+        return any(getattr(each, "close_sent", False) for each in self.server_state.connections)
+
+
+class RequestTimeoutProtocol(H11Protocol):
+    """uvicorn times out a socket that is idle after a request, but not one that never finishes a request."""
+
+    _timer: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._time_the_request()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        self._time_the_request()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._time_the_request()
+
+    def _time_the_request(self) -> None:
+        is_unfinished = self.cycle is None or self.cycle.more_body or self.cycle.response_complete
+        # A socket that was upgraded, or has closed, is no longer among the connections.
+        if is_unfinished and self in self.connections:
+            self._timer = self._timer or self.loop.call_later(
+                http_limits.GREETING_TIMEOUT_S, self.transport.close
+            )
+        elif self._timer:
+            # Also because it keeps the transport and its buffers alive.
+            self._timer.cancel()
+            self._timer = None
+
+
+class FastPath:
     """What a connection may do beneath ASGI. This one, for other ASGI servers, is never ready."""
 
-    def speak(self, take_now: Callable[[bytes], bool], *, binary: bool) -> None:
+    def set_receiver(self, take_now: Callable[[bytes], bool], *, binary: bool) -> None:
         """Offer `take_now` each small message of that kind that has none before it. If it declines, it is queued."""
 
     def write_now(self, data: bytes) -> bool:
@@ -32,12 +116,12 @@ class Direct:
         return False
 
 
-def direct_of(scope: Scope) -> Direct:
+def fast_path_of(scope: Scope) -> FastPath:
     extension = scope.get("extensions", {}).get(_EXTENSION)
-    return extension["socket"] if extension else Direct()
+    return extension["socket"] if extension else FastPath()
 
 
-class DirectWebSocket(WebSocketsSansIOProtocol, Direct):
+class FastPathWebSocket(WebSocketsSansIOProtocol, FastPath):
     _take_now: Callable[[bytes], bool] | None = None
     _first_byte = _FINAL_TEXT
     # Given to the websockets parser, and not yet part of a frame from it. At 0, it is between frames.
@@ -50,7 +134,7 @@ class DirectWebSocket(WebSocketsSansIOProtocol, Direct):
         finally:
             self._take_now = None
 
-    def speak(self, take_now: Callable[[bytes], bool], *, binary: bool) -> None:
+    def set_receiver(self, take_now: Callable[[bytes], bool], *, binary: bool) -> None:
         self._take_now, self._first_byte = take_now, _FINAL_BINARY if binary else _FINAL_TEXT
 
     def write_now(self, data: bytes) -> bool:

@@ -10,28 +10,31 @@ from thoughtbox_protocol.codecs import CODECS, JSON, Codec
 from thoughtbox_protocol.errors import InvalidRequest, ThoughtboxError
 from thoughtbox_protocol.operation import Result
 from thoughtbox_protocol.requests import RequestId
-from thoughtbox_server.api.dispatcher import Dispatcher
 from thoughtbox_server.identity.caller import Caller
-from thoughtbox_server.node import Node
 from thoughtbox_server.streams.outbox import Outbox
+from thoughtbox_server.transport.frontend import Frontend
 from thoughtbox_server.transport.http_limits import GREETING_TIMEOUT_S
-from thoughtbox_server.transport.replies import http_reply, reply_frame, show_authorization
-from thoughtbox_server.transport.uvicorn_internals import direct_of
+from thoughtbox_server.transport.replies import authenticate, http_reply, reply_frame
+from thoughtbox_server.transport.uvicorn_internals import fast_path_of
 
 POLICY_VIOLATION = 1008
 INTERNAL_ERROR = 1011
 SERVICE_RESTART = 1012
 
 
-async def serve_websocket(node: Node, socket: WebSocket) -> None:
-    with contextlib.closing(Caller(node.settings, node.agents, node.presence)) as caller:
+async def serve_websocket(frontend: Frontend, socket: WebSocket) -> None:
+    with contextlib.closing(
+        Caller(frontend.node.settings, frontend.node.agents, frontend.node.presence)
+    ) as caller:
         try:
-            node.drain.refuse_if_begun()
+            frontend.drain.refuse_if_begun()
             subprotocol = _choose_subprotocol(socket.scope["subprotocols"])
-            with node.sockets:
-                await show_authorization(socket, caller)
+            with frontend.sockets:
+                await authenticate(socket, caller)
                 await socket.accept(subprotocol)
-                await _Connection(node, caller, socket, CODECS[subprotocol] if subprotocol else JSON).serve()
+                await _Connection(
+                    frontend, caller, socket, CODECS[subprotocol] if subprotocol else JSON
+                ).serve()
         except ThoughtboxError as refusal:
             # Once it is accepted, a connection answers every refusal itself.
             await socket.send_denial_response(http_reply(None, refusal))
@@ -45,18 +48,18 @@ def _choose_subprotocol(offered: list[str]) -> str | None:
 
 
 class _Connection:
-    def __init__(self, node: Node, caller: Caller, socket: WebSocket, codec: Codec) -> None:
-        self._drain = node.drain
+    def __init__(self, frontend: Frontend, caller: Caller, socket: WebSocket, codec: Codec) -> None:
+        self._drain = frontend.drain
         self._socket = socket
         self._caller = caller
         self._codec = codec
         self._has_stopped_reading = False
         self._idle_reader: asyncio.Task[None] | None = None
-        direct = direct_of(socket.scope)
-        direct.speak(self._take_now, binary=codec.binary)
-        self.write_now: Callable[[bytes], bool] = direct.write_now
-        self._outbox = Outbox(node.stores.logs, codec, self)
-        self._dispatcher = Dispatcher(node, caller, self._respond, self._outbox)
+        fast_path = fast_path_of(socket.scope)
+        fast_path.set_receiver(self._take_now, binary=codec.binary)
+        self.write_now: Callable[[bytes], bool] = fast_path.write_now
+        self._outbox = Outbox(frontend.node.stores.logs, codec, self)
+        self._dispatcher = frontend.new_dispatcher(caller, self._respond, self._outbox)
 
     async def serve(self) -> None:
         greeting = None

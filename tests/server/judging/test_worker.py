@@ -12,12 +12,13 @@ from tests.support.server import has_ended, thoughtbox
 from tests.support.team import Team
 from tests.support.tiny_model import CORRUPTS, SAFE
 from tests.support.wire import eventually, metric
+from thoughtbox_server.judging import nli
 
 
 @pytest.fixture
 def start_node(start_process, shared_redis, tiny):
     url = shared_redis.new_database()
-    return lambda: start_process("--redis", url, *tiny.flags, env=tiny.env)
+    return lambda **options: start_process("--redis", url, *tiny.flags, env=tiny.env, **options)
 
 
 async def test_pending_work_is_taken_up_after_a_crash_with_no_call(team, server, tiny, connect):
@@ -115,7 +116,7 @@ async def test_of_several_nodes_one_judges_each_claim(start_node, connect, tiny)
 
 
 async def test_another_node_takes_over_from_one_that_dies_in_mid_step(start_node, connect, tiny):
-    dying, survivor = start_node(), start_node()
+    dying, survivor = start_node(constants={(nli, "STEP_LEASE_S"): 1}), start_node()
     team = await Team.assemble(connect, dying)
     tiny.paused.touch()
     await disagree(team)

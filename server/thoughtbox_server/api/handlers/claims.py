@@ -15,17 +15,17 @@ from thoughtbox_server.judging.advisor import Advisor
 
 
 async def check_claim(context: Context, args: CheckClaim) -> Rehearsal | LongPoll:
-    rehearsal = await context.read(args)
+    dry_run = await context.read(args)
     if not args.semantic:
-        return rehearsal
+        return dry_run
     if advisor := context.node.advisor:
-        trial = await context.look(args, _trial)
+        trial = await context.query(args, _trial)
         return LongPoll(lambda: _with_the_model(context, args, advisor, trial))
     context.warnings.append(
         "Only the rules checked this: the server was not started with --semantic or --judge."
     )
-    rehearsal.unchecked = True
-    return rehearsal
+    dry_run.unchecked = True
+    return dry_run
 
 
 def _trial(state: State, call: Call, args: CheckClaim) -> DryRunClaims:
@@ -36,21 +36,21 @@ async def _with_the_model(
     context: Context, args: CheckClaim, advisor: Advisor, trial: DryRunClaims
 ) -> Rehearsal:
     opinion = await advisor.opinion_on(context.log_id, trial)
-    suspicions, is_whole = opinion.suspicions, opinion.is_whole
+    suspicions, is_complete = opinion.suspicions, opinion.is_complete
 
     def answer(state: State, call: Call, args: CheckClaim) -> Rehearsal:
         # The rules are asked again, so that the whole answer is of one moment.
-        rehearsal = claims.check_claim(state, call, args)
+        dry_run = claims.check_claim(state, call, args)
         advised = state.claims.ledger.dry_run_claims(args.claim, args.scope).conflicts(
             suspicions, opinion.model
         )
-        conflicts = itertools.chain(rehearsal.conflicts, map(conflict_view, advised))
-        if not is_whole:
+        conflicts = itertools.chain(dry_run.conflicts, map(conflict_view, advised))
+        if not is_complete:
             call.warnings.append(
                 "The model is busy or restarting, and did not check all of this. Try again soon."
             )
-        rehearsal.conflicts = leading_that_fit(conflicts, LIST_BYTES)
-        rehearsal.unchecked |= not is_whole
-        return rehearsal
+        dry_run.conflicts = leading_that_fit(conflicts, LIST_BYTES)
+        dry_run.unchecked |= not is_complete
+        return dry_run
 
-    return await context.look(args, answer)
+    return await context.query(args, answer)

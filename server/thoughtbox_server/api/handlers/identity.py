@@ -38,7 +38,7 @@ async def hello(context: Context, args: Hello) -> Greeting:
     caller, node = context.caller, context.node
     token = args.token or args.agent_token
     agent = await node.agents.authenticate(token) if token else None
-    is_admin_key = args.key is not None and _show_key(
+    is_admin_key = args.key is not None and _check_key(
         context, args.key, is_agent=bool(agent or caller.actor.principal_name)
     )
     if args.admin or (is_admin_key and agent is None):
@@ -88,7 +88,7 @@ async def get_profile_prompt(context: Context, args: GetProfilePrompt) -> Profil
     return ProfilePrompt(prompt=profiles.prompt(args.profile), model_names=profiles.model_names(args.profile))
 
 
-def _show_key(context: Context, key: str, *, is_agent: bool) -> bool:
+def _check_key(context: Context, key: str, *, is_agent: bool) -> bool:
     try:
         return context.caller.show_key(key)
     except Unauthenticated:
@@ -118,7 +118,9 @@ async def revoke_token(context: Context, args: RevokeToken) -> Revoked:
         holder = await agents.authenticate(args.token)
     else:
         holder = await _holder(context, args.holder_id or actor.author)
-        if not (actor.is_admin or holder.agent_id == actor.agent_id or await _oversees(context, holder)):
+        if not (
+            actor.is_admin or holder.agent_id == actor.agent_id or await _coordinates_viewer(context, holder)
+        ):
             raise Forbidden("That token is not yours to revoke.", "Show the token itself, or ask the admin.")
     await agents.replace_token(holder, None)
     return Revoked(holder_id=holder.agent_id)
@@ -142,7 +144,7 @@ async def _holder(context: Context, holder_id: str) -> Agent:
     return holder
 
 
-async def _oversees(context: Context, holder: Agent) -> bool:
+async def _coordinates_viewer(context: Context, holder: Agent) -> bool:
     if holder.views is None:
         return False
     coordinator_id = await context.node.writers[holder.views].inspect(

@@ -23,19 +23,19 @@ from thoughtbox_server.domain.state import State
 # Joining a workspace moves none of the logs that a waiting call watches.
 MEMBERSHIP_CHECK_S = 2.0
 
-_READ_TO = "notices"
+_NOTICE_CURSORS = "notices"
 _ACK_PART = re.compile(r"([0-9a-f-]{36}):([0-9]{1,15})")
 
 # For each workspace, the seq of the last notice read.
-ReadTo = dict[str, int]
+NoticeCursors = dict[str, int]
 
 
 async def wait(context: Context, args: Wait) -> Notices | LongPoll:
     sent_before = context.caller.unacknowledged.pop(context.actor.author, NOTHING_READ)
     await acknowledge(context, args.ack or sent_before)
-    found = await unread(context, await read_to(context), args.limit)
+    found = await unread(context, await read_cursors(context), args.limit)
     if found.notices or not args.timeout:
-        return _sending(context, found)
+        return _mark_sent(context, found)
     return LongPoll(lambda: _wait_for_some(context, args))
 
 
@@ -54,26 +54,26 @@ async def acknowledge(context: Context, ack: str) -> None:
         head = await context.node.writers[log_id].inspect(lambda state: state.position.seq)
         cursors[_cursor_name(context, log_id)] = min(acked[log_id], head)
     if cursors:
-        await context.node.stores.cursors.advance(_READ_TO, cursors)
+        await context.node.stores.cursors.advance(_NOTICE_CURSORS, cursors)
 
 
-async def read_to(context: Context) -> ReadTo:
+async def read_cursors(context: Context) -> NoticeCursors:
     names = {
         log_id: _cursor_name(context, log_id) for log_id in await workspaces_of(context.node, context.actor)
     }
-    stored = await context.node.stores.cursors.read(_READ_TO, names.values())
+    stored = await context.node.stores.cursors.read(_NOTICE_CURSORS, names.values())
     return {log_id: stored.get(name, 0) for log_id, name in names.items()}
 
 
-async def unread(context: Context, places: ReadTo, limit: int) -> Notices:
+async def unread(context: Context, cursors: NoticeCursors, limit: int) -> Notices:
     """The oldest unread notices, which stay unread."""
     limit = min(limit, MAX_LIST_ITEMS)
     notices: list[Notice] = []
     more = False
-    for log_id, seq in places.items():
+    for log_id, seq in cursors.items():
         here = context.in_workspace(log_id)
         try:
-            fetch = await here.look(Wait(), functools.partial(_unread_in, seq, limit - len(notices)))
+            fetch = await here.query(Wait(), functools.partial(_unread_in, seq, limit - len(notices)))
         except NotFound:
             continue  # deleted since the wait began
         page = await here.complete(fetch)
@@ -86,16 +86,16 @@ async def unread(context: Context, places: ReadTo, limit: int) -> Notices:
 
 async def _wait_for_some(context: Context, args: Wait) -> Notices:
     with contextlib.closing(Watch(context.node.writers, args.timeout)) as watch:
-        places: ReadTo = {}
+        cursors: NoticeCursors = {}
         checked_at = float("-inf")
         while True:
             if time.monotonic() - checked_at >= MEMBERSHIP_CHECK_S:
-                places, checked_at = await read_to(context), time.monotonic()
-                for log_id in places:
+                cursors, checked_at = await read_cursors(context), time.monotonic()
+                for log_id in cursors:
                     watch.add(log_id)
-            found = await unread(context, places, args.limit)
+            found = await unread(context, cursors, args.limit)
             if found.notices or not watch.has_time:
-                return _sending(context, found)
+                return _mark_sent(context, found)
             await watch.sleep(MEMBERSHIP_CHECK_S)
 
 
@@ -104,7 +104,7 @@ def _unread_in(seq: int, limit: int, state: State, call: Call, args: Wait) -> Fe
     return unread_notices(state, call.actor.author, seq if is_member else state.position.seq, limit)
 
 
-def _sending(context: Context, found: Notices) -> Notices:
+def _mark_sent(context: Context, found: Notices) -> Notices:
     if found.notices:
         context.caller.unacknowledged[context.actor.author] = found.ack
     return found
@@ -115,12 +115,12 @@ def _cursor_name(context: Context, log_id: str) -> str:
 
 
 async def catch_up(context: Context, args: CatchUp) -> Briefing:
-    places = await read_to(context)
-    if context.target is None and places:
-        context.target = Target(await _likeliest_workspace(context, list(places)), Expect.WORKSPACE)
+    cursors = await read_cursors(context)
+    if context.target is None and cursors:
+        context.target = Target(await _likeliest_workspace(context, list(cursors)), Expect.WORKSPACE)
     briefing = await context.read(args) if context.target else bare_briefing(context.actor)
-    found = await unread(context, places, ITEMS_PER_LIST)
-    briefing.workspaces, briefing.notices = list(places), found.notices
+    found = await unread(context, cursors, ITEMS_PER_LIST)
+    briefing.workspaces, briefing.notices = list(cursors), found.notices
     briefing.shortened = ("notices",) if found.more else ()
     return shorten(briefing)
 

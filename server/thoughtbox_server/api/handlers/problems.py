@@ -31,8 +31,8 @@ from thoughtbox_server.domain.state import State
 from thoughtbox_server.search import hits
 from thoughtbox_server.search.documents import BODY
 from thoughtbox_server.search.hits import SNIPPET_CHARS, Subject
-from thoughtbox_server.search.index import OPENING, Index
-from thoughtbox_server.search.ranking import Match, Query, once_each, ranked
+from thoughtbox_server.search.index import OPENING, SearchIndex
+from thoughtbox_server.search.ranking import Match, SearchQuery, deduplicated, ranked
 
 R = TypeVar("R", NewProblem, Claimed)
 
@@ -41,7 +41,7 @@ MAX_CANDIDATES = 8
 MAX_RANKED = 40
 # The reply waits for an index that is nearly up to date, and not at all for any other.
 MAX_EVENTS_BEHIND = 2000
-PATIENCE_S = 0.5
+INDEX_TIMEOUT_S = 0.5
 
 
 async def create_problem(context: Context, args: CreateProblem) -> NewProblem:
@@ -65,11 +65,11 @@ async def with_prior_work(context: Context, args: Operation[Any], result: R) -> 
 
 
 async def _add_prior_work(context: Context, args: Operation[Any], problem_id: str, result: R) -> None:
-    problem = await context.look(args, lambda state, call, args: state.problems[problem_id])
+    problem = await context.query(args, lambda state, call, args: state.problems[problem_id])
     index, head = context.node.search_indexes[context.log_id], context.position
     update = index.update(head)
     if head.seq - index.position.seq <= MAX_EVENTS_BEHIND:
-        await asyncio.wait([update], timeout=PATIENCE_S)
+        await asyncio.wait([update], timeout=INDEX_TIMEOUT_S)
     if not update.done():
         context.warnings.append("Earlier work on this was not looked up in time. Call search to find it.")
         return
@@ -87,21 +87,23 @@ async def _add_prior_work(context: Context, args: Operation[Any], problem_id: st
         news = [each for each in drafts[: len(texts)] if not _is_of_problem(each, shown)]
         result.known = hits.complete(state, news)[:MAX_SHOWN]
 
-    await context.look(args, answer)
+    await context.query(args, answer)
 
 
-def _candidates(index: Index, subject: Subject, up_to_seq: int) -> tuple[list[Match], list[Match]]:
+def _candidates(index: SearchIndex, subject: Subject, up_to_seq: int) -> tuple[list[Match], list[Match]]:
     """The texts that bear on the subject, and the problems that were opened with the likest words."""
 
     def best(*tags: str) -> list[Match]:
         matches = itertools.islice(
-            once_each(ranked(index, Query(subject.terms, tags, up_to_seq))), MAX_RANKED
+            deduplicated(ranked(index, SearchQuery(subject.terms, tags, up_to_seq))), MAX_RANKED
         )
         return [each for each in matches if subject.is_touched_by(each.terms)]
 
     openings = best(OPENING)
-    opened = {each.place for each in openings}
-    return [each for each in best() if each.place not in opened][:MAX_CANDIDATES], openings[:MAX_CANDIDATES]
+    opened = {each.location for each in openings}
+    return [each for each in best() if each.location not in opened][:MAX_CANDIDATES], openings[
+        :MAX_CANDIDATES
+    ]
 
 
 def _is_same_work(problem: Problem, subject: Subject, other: Problem) -> bool:

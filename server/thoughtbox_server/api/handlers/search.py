@@ -19,28 +19,28 @@ from thoughtbox_server.domain.thoughts import find_chain
 from thoughtbox_server.search import hits
 from thoughtbox_server.search.index import ADMIN, tag
 from thoughtbox_server.search.indexes import LiveIndex
-from thoughtbox_server.search.ranking import Match, Query, once_each, ranked
+from thoughtbox_server.search.ranking import Match, SearchQuery, deduplicated, ranked
 from thoughtbox_server.storage.damage import event_of
 
 DEFAULT_HITS = 10
 # So many fit a frame, whatever their snippets and names.
 MAX_HITS = 200
 # After this the search steps aside for its connection's later requests.
-PROMPT_S = 0.1
+INLINE_TIMEOUT_S = 0.1
 # After this it answers from what has been indexed, before the caller's own timeout.
-PATIENCE_S = 20.0
+INDEX_TIMEOUT_S = 20.0
 
 # How many hits came before, and the seq of the first page, so that later writes do not shift the pages.
 _CURSOR = re.compile(r"([0-9]{1,9})-([0-9]{1,11})")
 
 
 async def search(context: Context, args: Search) -> HitPage | LongPoll:
-    tags = await context.look(args, _filters)
+    tags = await context.query(args, _filters)
     index = context.node.search_indexes[context.log_id]
     update = index.update(context.position)
 
     async def answer() -> HitPage:
-        await asyncio.wait([update], timeout=PATIENCE_S)
+        await asyncio.wait([update], timeout=INDEX_TIMEOUT_S)
         if update.done():
             update.result()
         else:
@@ -50,7 +50,7 @@ async def search(context: Context, args: Search) -> HitPage | LongPoll:
             )
         return await _page(context, args, index, tags)
 
-    await asyncio.wait([update], timeout=PROMPT_S)
+    await asyncio.wait([update], timeout=INLINE_TIMEOUT_S)
     return await answer() if update.done() else LongPoll(answer)
 
 
@@ -58,7 +58,7 @@ async def draft_hits(context: Context, index: LiveIndex, matches: Sequence[Match
     """For as many of the matches, from the first, as have their events in one page."""
     if not matches:
         return []
-    seqs = [match.place.seq for match in matches]
+    seqs = [match.location.seq for match in matches]
     entries = await context.node.stores.logs.fetch(context.log_id, seqs, PAGE_BYTES, within=index.position)
     return await index.run(
         lambda built: [
@@ -68,24 +68,27 @@ async def draft_hits(context: Context, index: LiveIndex, matches: Sequence[Match
 
 
 async def _page(context: Context, args: Search, index: LiveIndex, tags: list[str]) -> HitPage:
-    start, up_to_seq = _place_of(args.cursor) or (0, min(index.position.seq, context.position.seq))
-    query, limit = Query(terms(args.query), tags, up_to_seq), min(limit_of(args, DEFAULT_HITS), MAX_HITS)
+    start, up_to_seq = _parse_cursor(args.cursor) or (0, min(index.position.seq, context.position.seq))
+    query, limit = (
+        SearchQuery(terms(args.query), tags, up_to_seq),
+        min(limit_of(args, DEFAULT_HITS), MAX_HITS),
+    )
     if not query.terms:
         context.warnings.append(
             "The query has no word to look for: symbols and words like 'the' are ignored."
         )
     matches = await index.run(
-        lambda built: list(itertools.islice(once_each(ranked(built, query)), start, start + limit + 1))
+        lambda built: list(itertools.islice(deduplicated(ranked(built, query)), start, start + limit + 1))
     )
     drafts = await draft_hits(context, index, matches[:limit])
     # Access is checked again, since the caller may have been removed while the index was built.
-    found = await context.look(args, lambda state, call, args: hits.complete(state, drafts))
+    found = await context.query(args, lambda state, call, args: hits.complete(state, drafts))
     # An event that has gone from a damaged log is stepped over.
     taken = max(len(drafts), 1)
     return HitPage(hits=found, next_cursor=f"{start + taken}-{up_to_seq}" if len(matches) > taken else None)
 
 
-def _place_of(cursor: str | None) -> tuple[int, int] | None:
+def _parse_cursor(cursor: str | None) -> tuple[int, int] | None:
     if cursor is None:
         return None
     if parts := _CURSOR.fullmatch(cursor):

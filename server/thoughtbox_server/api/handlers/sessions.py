@@ -102,7 +102,7 @@ def _describe(context: Context, tags: Sequence[str], session_id: str | None) -> 
 # Takes a session's title and description as one text, and its tags.
 Wanted = Callable[[str, Sequence[str]], bool]
 
-MAX_BEGINNINGS_REMEMBERED = 50_000
+MAX_CACHED_START_TIMES = 50_000
 # By workspace id. With it a page can put the caller's workspaces in order, and load only those that it reaches.
 _began_at: dict[str, str] = {}
 
@@ -163,7 +163,7 @@ async def _latest_first(context: Context, wanted: Wanted, cursor: str | None) ->
 
     async def shared_since(earliest: str) -> AsyncIterator[Session]:
         while shared and shared[-1].cursor > earliest:
-            session = await _look_at_shared(context, shared.pop().log_id)
+            session = await _read_shared(context, shared.pop().log_id)
             if session and wanted(f"{session.title} {session.description}", session.tags):
                 yield session
 
@@ -183,16 +183,16 @@ async def _shared_in_order(context: Context) -> list[Listed]:
     found = []
     for log_id in await workspaces_of(context.node, context.actor):
         if log_id not in _began_at:
-            await _look_at_shared(context, log_id)
+            await _read_shared(context, log_id)
         if log_id in _began_at:
             found.append(Listed(_began_at[log_id], log_id))
     return sorted(found)
 
 
-async def _look_at_shared(context: Context, log_id: str) -> Session | None:
+async def _read_shared(context: Context, log_id: str) -> Session | None:
     session = await context.node.writers[log_id].inspect(functools.partial(_shared_session, context.actor))
     if session:
-        if len(_began_at) >= MAX_BEGINNINGS_REMEMBERED:
+        if len(_began_at) >= MAX_CACHED_START_TIMES:
             _began_at.clear()
         _began_at[log_id] = session.created_at
     return session

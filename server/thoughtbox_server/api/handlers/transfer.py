@@ -7,7 +7,8 @@ from thoughtbox_server.api.context import Context
 from thoughtbox_server.storage.ports import BackupStore
 from thoughtbox_server.transfer.backup_file import write_backup
 from thoughtbox_server.transfer.framing import BadFile
-from thoughtbox_server.transfer.upload import Transfers, Upload
+from thoughtbox_server.transfer.parts import Transfers
+from thoughtbox_server.transfer.upload import Upload
 
 # Within a frame even if every character takes a six-byte escape.
 PART_CHARS = 160 * KIB
@@ -37,7 +38,12 @@ _downloads = Transfers[_Download]("backup")
 
 
 async def import_workspace(context: Context, args: ImportWorkspace) -> Imported:
-    async with _uploads.part(context.caller, args.part, lambda: Upload(context.node)) as upload:
+    node = context.node
+
+    def begin() -> Upload:
+        return Upload(node.stores.logs, node.indexes, node.agents, node.settings.max_workspace_bytes)
+
+    async with _uploads.part(context.caller, args.part, begin) as upload:
         try:
             await upload.take(args.text)
             return await upload.store(trust_ids=args.trust_ids) if args.last else Imported()

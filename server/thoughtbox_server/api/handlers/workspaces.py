@@ -47,16 +47,16 @@ from thoughtbox_server.storage.indexes import Active, Footprint, Listed
 async def write_with_invite(context: Context, args: Write[Invited]) -> Invited:
     invite = make_invite(context, args.key)
     result = await context.write(args, new_invite_hash=hash_secret(invite))
-    standing_hash = await context.node.writers[context.log_id].inspect(lambda state: state.invite_hash)
-    result.invite = if_standing(context, invite, standing_hash)
+    current_hash = await context.node.writers[context.log_id].inspect(lambda state: state.invite_hash)
+    result.invite = invite_if_current(context, invite, current_hash)
     return result
 
 
-def if_standing(context: Context, invite: str, standing_hash: str | None) -> str | None:
+def invite_if_current(context: Context, invite: str, current_hash: str | None) -> str | None:
     """A repeated write may be older than the workspace's invite."""
-    if standing_hash == hash_secret(invite):
+    if current_hash == hash_secret(invite):
         return invite
-    if standing_hash:
+    if current_hash:
         context.warnings.append("The invite has changed since this write. Call reset_invite for a new one.")
     return None
 
@@ -94,8 +94,8 @@ async def list_workspaces(context: Context, args: ListWorkspaces) -> WorkspacePa
 
 async def create_workspace(context: Context, args: CreateWorkspace) -> NewWorkspace:
     invite = make_invite(context, args.key)
-    created, standing_hash = await _enter(context, args, args.subscribe, hash_secret(invite))
-    created.invite = if_standing(context, invite, standing_hash)
+    created, current_hash = await _enter(context, args, args.subscribe, hash_secret(invite))
+    created.invite = invite_if_current(context, invite, current_hash)
     return created
 
 
@@ -108,7 +108,7 @@ async def quick_join(context: Context, args: QuickJoin) -> QuickJoined:
     known = await context.node.agents.holder_of(args.token) if args.token else None
     agent_id = known.agent_id if known else None
     # First, so that a join that will be refused leaves no agent behind.
-    await context.look(args, lambda state, call, args: check_admission(state, agent_id, args.invite))
+    await context.query(args, lambda state, call, args: check_admission(state, agent_id, args.invite))
     token = args.token or new_token()
     agent = await context.node.agents.register(
         Register(args.name, args.profile, args.client_info, agent_id=args.agent_id), token
@@ -134,7 +134,7 @@ async def _enter(
         outbox.check_room_for(context.log_id)
     result = await context.write(args, new_invite_hash=new_invite_hash)
     try:
-        invite_hash = await context.look(
+        invite_hash = await context.query(
             Subscribe(context.log_id), lambda state, call, args: state.invite_hash
         )
     except NotMember:
@@ -178,7 +178,7 @@ async def reset_invite(context: Context, args: ResetInvite) -> Invited:
 
 async def delete_workspace(context: Context, args: DeleteWorkspace) -> Result:
     node = context.node
-    footprint = await context.look(args, lambda state, call, args: Footprint.of(state))
+    footprint = await context.query(args, lambda state, call, args: Footprint.of(state))
     # The log says where its look-ups are, so it goes last: after a failure, the call can be repeated.
     await node.indexes.erase(footprint)
     await node.stores.logs.delete(context.log_id)

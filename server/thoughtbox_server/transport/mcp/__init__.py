@@ -5,18 +5,18 @@ import importlib
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from thoughtbox_server.node import Node
+from thoughtbox_server.transport.frontend import Frontend
 
 
 class LazyEndpoint:
     """The MCP SDK takes longer to import than the rest of the server, and many servers never need it."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, frontend: Frontend) -> None:
+        self._frontend = frontend
         self._endpoint: ASGIApp | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._endpoint is None:
             module = await asyncio.to_thread(importlib.import_module, f"{__name__}.endpoint")
-            self._endpoint = self._endpoint or module.Endpoint(self._node)
+            self._endpoint = self._endpoint or module.McpEndpoint(self._frontend)
         await self._endpoint(scope, receive, send)

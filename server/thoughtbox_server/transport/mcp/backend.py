@@ -25,10 +25,10 @@ from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.engine.batch import shutting_down
 from thoughtbox_server.identity.agents import Agent, Agents
 from thoughtbox_server.identity.caller import Caller
-from thoughtbox_server.node import Node
 from thoughtbox_server.storage.ports import Directory
 from thoughtbox_server.streams.outbox import Outbox
-from thoughtbox_server.transport.replies import show_authorization
+from thoughtbox_server.transport.frontend import Frontend
+from thoughtbox_server.transport.replies import authenticate
 
 MAX_AGENTS_PER_SESSION = 64
 
@@ -40,7 +40,7 @@ class _Registration(msgspec.Struct):
     token_hash: str | None
 
 
-class Sessions:
+class McpSessions:
     """A session's id is a secret, so only its hash is stored. One where nobody registers stores nothing."""
 
     def __init__(self, directory: Directory, agents: Agents) -> None:
@@ -49,7 +49,7 @@ class Sessions:
 
     async def agents_of(self, session_id: str) -> list[Agent]:
         """The latest to register, oldest first, without those whose token has since been withdrawn."""
-        rows = await self._directory.scan(_shelf(session_id), None, MAX_AGENTS_PER_SESSION, reverse=True)
+        rows = await self._directory.scan(_namespace(session_id), None, MAX_AGENTS_PER_SESSION, reverse=True)
         held = []
         for _, stored in reversed(rows):
             registration = msgspec.json.decode(stored, type=_Registration)
@@ -61,12 +61,12 @@ class Sessions:
     async def add(self, session_id: str, agent: Agent) -> None:
         # A row each, because sub-agents register at the same moment.
         stored = msgspec.json.encode(_Registration(agent.agent_id, agent.token_hash))
-        await self._directory.put(_shelf(session_id), f"{agent.registered_at} {agent.agent_id}", stored)
+        await self._directory.put(_namespace(session_id), f"{agent.registered_at} {agent.agent_id}", stored)
 
     async def end(self, session_id: str) -> None:
-        while rows := await self._directory.scan(_shelf(session_id), None, MAX_AGENTS_PER_SESSION):
+        while rows := await self._directory.scan(_namespace(session_id), None, MAX_AGENTS_PER_SESSION):
             for key, _ in rows:
-                await self._directory.delete(_shelf(session_id), key)
+                await self._directory.delete(_namespace(session_id), key)
 
     async def last_sent(self, reader: str) -> str:
         stored = await self._directory.get(_SENT, reader)
@@ -79,7 +79,7 @@ class Sessions:
             await self._directory.put(_SENT, reader, ack.encode())
 
 
-def _shelf(session_id: str) -> str:
+def _namespace(session_id: str) -> str:
     return f"mcp-sessions/{hash_secret(session_id)}"
 
 
@@ -99,22 +99,26 @@ def _stage_of(client: str) -> _Stage:
 
 
 class HttpBackend:
-    def __init__(self, node: Node, sessions: Sessions, request: Request, session_id: str | None) -> None:
+    def __init__(
+        self, frontend: Frontend, sessions: McpSessions, request: Request, session_id: str | None
+    ) -> None:
         self.session_id = session_id
         self.registered: dict[str, str] = {}
-        self._node = node
+        self._frontend = frontend
         self._sessions = sessions
         self._request = request
-        self._caller = Caller(node.settings, node.agents)
+        self._caller = Caller(frontend.node.settings, frontend.node.agents)
         self._has_own_identity = False
         self._is_abandoned = False
         self._waits_end = asyncio.Event()
 
     @classmethod
-    async def open(cls, node: Node, sessions: Sessions, request: Request, session_id: str | None) -> Self:
-        line = cls(node, sessions, request, session_id)
-        await line._identify()
-        return line
+    async def open(
+        cls, frontend: Frontend, sessions: McpSessions, request: Request, session_id: str | None
+    ) -> Self:
+        backend = cls(frontend, sessions, request, session_id)
+        await backend._identify()
+        return backend
 
     @property
     def agent_id(self) -> str | None:
@@ -149,7 +153,7 @@ class HttpBackend:
     @contextlib.asynccontextmanager
     async def follow(self, workspace_id: str) -> AsyncIterator[AsyncIterator[Fields]]:
         frames = _Frames(1)
-        outbox = Outbox(self._node.stores.logs, JSON, frames)
+        outbox = Outbox(self._frontend.node.stores.logs, JSON, frames)
 
         async def end_with_the_waits() -> None:
             await self._waits_end.wait()
@@ -175,7 +179,7 @@ class HttpBackend:
         caller = self._caller
         if self.session_id:
             caller.resume_guest(self.session_id)
-        await show_authorization(self._request, caller)
+        await authenticate(self._request, caller)
         shown = caller.actor
         if shown.is_guest and not caller.has_key:
             raise Unauthenticated("This server has a key.", "Send Authorization: Bearer TOKEN-OR-KEY.")
@@ -187,14 +191,16 @@ class HttpBackend:
         caller.actor = shown if self._has_own_identity else caller.actor
 
     async def _note_registration(self) -> None:
-        agent = await self._node.agents.find(self._caller.actor.principal)
+        agent = await self._frontend.node.agents.find(self._caller.actor.principal)
         if agent and self.session_id:
             await self._sessions.add(self.session_id, agent)
             self.registered[agent.agent_id] = agent.name
 
     async def _dispatch(self, args: Operation[Any], outbox: Outbox | None = None) -> Result:
         outcomes: list[Result | ThoughtboxError] = []
-        dispatcher = Dispatcher(self._node, self._caller, lambda _, outcome: outcomes.append(outcome), outbox)
+        dispatcher = self._frontend.new_dispatcher(
+            self._caller, lambda _, outcome: outcomes.append(outcome), outbox
+        )
         await dispatcher.dispatch({"operation": args.declaration.name, "args": msgspec.to_builtins(args)})
         await dispatcher.settle()
         if not outcomes:

@@ -14,22 +14,22 @@ from thoughtbox_mcp.server import Context, mcp_server
 from thoughtbox_protocol.errors import ThoughtboxError
 from thoughtbox_protocol.limits import MAX_FRAME_BYTES
 from thoughtbox_protocol.tokens import new_token
-from thoughtbox_server.node import Node
-from thoughtbox_server.transport.mcp.backend import HttpBackend, Sessions
+from thoughtbox_server.transport.frontend import Frontend
+from thoughtbox_server.transport.mcp.backend import HttpBackend, McpSessions
 from thoughtbox_server.transport.replies import http_reply
 
 SESSION_HEADER = "Mcp-Session-Id"
 VERSION_HEADER = "Mcp-Protocol-Version"
 
-_LINE = "thoughtbox.line"
+_BACKEND = "thoughtbox.backend"
 
 
-class Endpoint:
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._sessions = Sessions(node.stores.directory, node.agents)
+class McpEndpoint:
+    def __init__(self, frontend: Frontend) -> None:
+        self._frontend = frontend
+        self._sessions = McpSessions(frontend.node.stores.directory, frontend.node.agents)
         self._under_way: dict[HttpBackend, tuple[str | None, object]] = {}
-        self._server = mcp_server(self._line_of)
+        self._server = mcp_server(self._backend_of)
         self._server.add_notification_handler(
             "notifications/cancelled", types.CancelledNotificationParams, self._on_cancelled
         )
@@ -42,10 +42,10 @@ class Endpoint:
         # A client sends neither header until it has been initialized.
         if session_id is None and version is None:
             session_id = new_token()
-            send = _announcing(session_id, send)
+            send = _with_session_header(session_id, send)
         try:
-            self._node.drain.refuse_if_begun()
-            line = await HttpBackend.open(self._node, self._sessions, request, session_id)
+            self._frontend.drain.refuse_if_begun()
+            backend = await HttpBackend.open(self._frontend, self._sessions, request, session_id)
             if request.method == "DELETE" and session_id:
                 await self._sessions.end(session_id)
                 return await Response()(scope, receive, send)
@@ -56,26 +56,26 @@ class Endpoint:
             self._server, json_response=True, stateless=True, max_request_body_size=MAX_FRAME_BYTES
         )
         try:
-            with self._node.drain.held(line.end_waits):
+            with self._frontend.drain.held(backend.end_waits):
                 async with manager.run():
-                    await manager.handle_request({**scope, _LINE: line}, receive, send)
+                    await manager.handle_request({**scope, _BACKEND: backend}, receive, send)
         finally:
-            self._under_way.pop(line, None)
+            self._under_way.pop(backend, None)
 
-    def _line_of(self, context: Context) -> HttpBackend:
-        line: HttpBackend = cast(Request, context.request).scope[_LINE]
-        self._under_way[line] = (line.session_id, context.request_id)
-        return line
+    def _backend_of(self, context: Context) -> HttpBackend:
+        backend: HttpBackend = cast(Request, context.request).scope[_BACKEND]
+        self._under_way[backend] = (backend.session_id, context.request_id)
+        return backend
 
     async def _on_cancelled(self, context: Context, params: types.CancelledNotificationParams) -> None:
         """The cancelled request is another HTTP request, which the stateless transport knows nothing of."""
-        session_id = self._line_of(context).session_id
-        for line, request in self._under_way.items():
+        session_id = self._backend_of(context).session_id
+        for backend, request in self._under_way.items():
             if session_id and request == (session_id, params.request_id):
-                line.abandon()
+                backend.abandon()
 
 
-def _announcing(session_id: str, send: Send) -> Send:
+def _with_session_header(session_id: str, send: Send) -> Send:
     async def send_with_header(message: Message) -> None:
         if message["type"] == "http.response.start" and message["status"] == 200:
             MutableHeaders(scope=message)[SESSION_HEADER] = session_id

@@ -1,25 +1,29 @@
-"""How fast one caller may write: a token bucket for each, on each node.
-
-How many of something a node holds at once.
-"""
+"""Rate limits on writes and registrations: a token bucket for each caller, on each node."""
 
 import time
 
 from thoughtbox_protocol.errors import RateLimited
 
 BURST_S = 10
+PRUNE_INTERVAL_S = 1.0
 
 
-class Rates:
+class RateLimiter:
+    """Token buckets that refill at `per_second` and hold BURST_S seconds' worth. A rate of 0 means no limit."""
+
     def __init__(self, per_second: float) -> None:
         self._per_second = per_second
         # When each bucket will be full again. A full one needs no entry.
         self._full_at: dict[str, float] = {}
+        self._prune_at = 0.0
 
     def spend(self, bucket: str, what: str) -> None:
+        """Take one token from `bucket`, or raise RateLimited. `what` names the calls in the error."""
         if not self._per_second:
             return
         now, cost_s = time.monotonic(), 1 / self._per_second
+        if now >= self._prune_at:
+            self._prune(now)
         full_at = max(self._full_at.get(bucket, now), now) + cost_s
         if (wait_s := full_at - now - max(BURST_S, cost_s)) > 1e-6:
             raise RateLimited(
@@ -29,27 +33,6 @@ class Rates:
             )
         self._full_at[bucket] = full_at
 
-    def tidy(self) -> None:
-        now = time.monotonic()
+    def _prune(self, now: float) -> None:
+        self._prune_at = now + PRUNE_INTERVAL_S
         self._full_at = {bucket: full_at for bucket, full_at in self._full_at.items() if full_at > now}
-
-
-class Quota:
-    """A limit of 0 is none. `with` takes one, or raises RateLimited."""
-
-    def __init__(self, limit: int, what: str) -> None:
-        self.taken = 0
-        self._limit = limit
-        self._what = what
-
-    def __enter__(self) -> None:
-        if 0 < self._limit <= self.taken:
-            raise RateLimited(
-                f"This node has its limit of {self._limit:,} {self._what}.",
-                "Try again, or try another node. The server's --max-connections sets the limit.",
-                retryAfter=1,
-            )
-        self.taken += 1
-
-    def __exit__(self, *outcome: object) -> None:
-        self.taken -= 1
