@@ -1,7 +1,7 @@
-"""Read an operation's arguments as a model meant them, for every transport.
+"""Normalize and validate an operation's arguments, for every transport.
 
-Models send snake_case names, quoted numbers, objects as JSON strings, "" for an optional and enums in any
-letter case. All that is put right here; then msgspec validates against the declaration.
+Models send snake_case names, quoted numbers, objects as JSON strings, "" for an optional argument and enums in
+any letter case. These are normalized first, and then msgspec validates against the declaration.
 """
 
 import difflib
@@ -38,7 +38,7 @@ class _Argument(NamedTuple):
 
 
 def loosely(name: str) -> str:
-    """What is left of a name when letter case and separators don't count."""
+    """Normalize a name for comparison, by dropping separators and letter case."""
     return name.translate(_SEPARATORS).lower()
 
 
@@ -66,7 +66,7 @@ def _without_aliases(declared: type[Args], given: Mapping[str, Any]) -> Mapping[
 
 @functools.cache
 def _arguments_of(struct: type[msgspec.Struct]) -> dict[str, _Argument]:
-    """Each argument, under its name on the wire and under its loose name."""
+    """Index a struct's arguments by their wire names and by their normalized names."""
     info = types.type_info(struct)
     assert isinstance(info, types.StructType)
     arguments = map(_argument_for, info.fields)
@@ -96,7 +96,7 @@ def _tidy_fields(
             and value.isprintable()
             and value.strip()
         ):
-            tidied[argument.name] = value  # as most are: there is nothing to put right or to refuse
+            tidied[argument.name] = value  # the common case: short, clean text
         elif value is not None and (argument.required or not _means_unset(value, argument)):
             check_plain(value, argument.name)
             tidied[argument.name] = _tidy(value, argument.kinds, argument.name, warnings)

@@ -12,10 +12,11 @@ ConflictState = Literal["open", "resolved", "dismissed"]
 
 
 class Claim(Record, kw_only=True):
-    """A statement found in the text of the event `seq`, with the ids of the earlier claims it is tied to.
+    """A statement found in the text of the event `seq`, with the ids of related earlier claims.
 
-    A refutation points at `target`. `restates` said the same first, and `restatesCause` gave the same
-    "because" for it. `restsOn` is what a premise cites, or what says a derivation's left side.
+    `target` is the claim that a refutation denies. `restates` is an earlier claim that says the same, and
+    `restatesCause` one that gives the same "because". `restsOn` holds the claims that a premise cites, or that
+    state a derivation's left side.
     """
 
     claim_id: str
@@ -45,7 +46,7 @@ class InvolvedClaim(Record, kw_only=True):
 
 
 class ListedClaim(InvolvedClaim, kw_only=True):
-    """A claim with its whole text, and how it stands now."""
+    """A claim with its full text and its current status."""
 
     kind: ClaimKind
     seq: int
@@ -55,9 +56,11 @@ class ListedClaim(InvolvedClaim, kw_only=True):
 
 
 class RelatedClaim(Record, kw_only=True):
-    """Another agent's live claim that is near one of yours. `by` is its handle, or that of a delegate's parent.
+    """Another agent's live claim that is similar to one of yours. `by` is the handle of its author, or of a delegate's
+    parent.
 
-    `near` is the id of your claim, or its text if it is not on record. A refutation's `text` is worded as a denial.
+    `near` is the id of your claim, or its text if it is not recorded. A refutation's `text` is worded as a
+    denial.
     """
 
     claim_id: str
@@ -69,10 +72,11 @@ class RelatedClaim(Record, kw_only=True):
 
 
 class Conflict(Record, kw_only=True):
-    """One disagreement. `claimA` is the earlier text, `claimB` the later; `claimCount` counts all involved.
+    """A disagreement between claims. `claimA` is the earlier text and `claimB` the later; `claimCount` counts all the
+    claims involved.
 
-    A `semantic` one names the `model` that found it, and its `score`, from 0 to 1. A `flagged` one has the id of
-    whoever it was `flaggedBy`, and their `reason`.
+    A `semantic` conflict has the `model` that found it and a `score` from 0 to 1. A `flagged` one has the id of
+    whoever flagged it in `flaggedBy`, and their `reason`.
     """
 
     conflict_id: str
@@ -92,14 +96,20 @@ class Conflict(Record, kw_only=True):
 
 
 class OpenedConflict(Conflict, kw_only=True):
-    """`openedBy` holds the id of one claim for each side. Of those in `onCause`, the "because" is disputed."""
+    """A new conflict.
+
+    `openedBy` has one claim id for each side. For the claims in `onCause`, it is the "because" that is disputed.
+    """
 
     opened_by: tuple[str, ...]
     on_cause: tuple[str, ...] = ()
 
 
 class Joining(Record, kw_only=True):
-    """A claim brings a further proposition into an open conflict. Sides are numbered from 0, as in `openedBy`."""
+    """The open conflict that a claim joins, and on which side.
+
+    Sides are numbered from 0, in the order of `openedBy`.
+    """
 
     conflict_id: str
     side: int
@@ -107,7 +117,7 @@ class Joining(Record, kw_only=True):
 
 
 class ClaimStatus(Record, kw_only=True):
-    """A claim may stay `live`, and only become `unchecked`, or checked again, or join a conflict."""
+    """A change to a claim. Its status may stay `live`, when it only joins a conflict or its `unchecked` changes."""
 
     claim_id: str
     status: str
@@ -117,17 +127,20 @@ class ClaimStatus(Record, kw_only=True):
 
 
 class Undermining(Record, kw_only=True):
-    """`claimId` fell, and `affected` holds the ids of the claims that rest on it, 1,000 at most to an event."""
+    """The claim `claimId` no longer holds.
+
+    `affected` has the ids of the claims that rest on it, up to 1,000 in one event.
+    """
 
     claim_id: str
     affected: tuple[str, ...]
 
 
 class Consequences(Result, kw_only=True):
-    """The conflicts that a write opened or joined, and the ids of the claims that it moved.
+    """The conflicts that a write opened or joined, and the ids of the claims whose status it changed.
 
-    `superseded` are the writer's own, `restored` are no longer undermined, and the logic of the `unchecked`
-    was too hard to settle. `hint` names the call to make next, if there is one.
+    `superseded` claims are the writer's own earlier ones. `restored` claims are no longer undermined. `unchecked`
+    claims have logic that was too hard to check. `hint` names the call to make next, if any.
     """
 
     conflicts: list[Conflict]
@@ -139,7 +152,7 @@ class Consequences(Result, kw_only=True):
 
 
 class Checked(Consequences, kw_only=True):
-    """The result of a write whose text was checked. `related` is never stored, so a retry may show others."""
+    """The result of a write whose text was checked for claims. `related` is not stored, so it may differ on a retry."""
 
     claims: list[Claim]
     related: Sequence[RelatedClaim] = ()

@@ -93,5 +93,5 @@ CODECS = {codec.subprotocol: codec for codec in (MSGPACK, JSON)}
 
 
 def size_of(value: object) -> int:
-    """In bytes, as JSON: the measure of every limit on a page or a result."""
+    """Return a value's size in bytes as JSON, which is how every limit on a page or a result is measured."""
     return len(msgspec.json.encode(value))

@@ -54,7 +54,7 @@ class InvalidArgs(ThoughtboxError):
 
 
 class Unauthenticated(ThoughtboxError):
-    """The call needs an identity or a key, or the one shown is not known."""
+    """The call needs a token or the server's key, or the one given is not valid."""
 
     code = "unauthenticated"
 
@@ -72,7 +72,7 @@ class NotMember(ThoughtboxError):
 
 
 class NotFound(ThoughtboxError):
-    """An id names nothing."""
+    """Nothing has the given id."""
 
     code = "not_found"
 
@@ -90,7 +90,7 @@ class PreconditionFailed(ThoughtboxError):
 
 
 class TooLarge(ThoughtboxError):
-    """A limit was passed, and nothing was written. The message states the limit."""
+    """A limit was exceeded, and nothing was written. The message states the limit."""
 
     code = "too_large"
 
@@ -102,7 +102,7 @@ class RateLimited(ThoughtboxError):
 
 
 class HistoryChanged(ThoughtboxError):
-    """The log no longer holds the event that a stream stood on. Read the state again, and subscribe anew."""
+    """The log no longer has the event that a stream had reached. Read the state again, then subscribe again."""
 
     code = "history_changed"
 

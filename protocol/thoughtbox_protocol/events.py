@@ -1,4 +1,7 @@
-"""What a log is made of. Each event carries the record that changed, so following along needs no rules."""
+"""The events of a log.
+
+Each carries the record that changed, so a client can follow along without the server's rules.
+"""
 
 from typing import Any, ClassVar, Union
 
@@ -19,7 +22,10 @@ from thoughtbox_protocol.records import (
 
 
 class Event(Record, kw_only=True, tag_field="type"):
-    """`agentId` acted, `onBehalfOf` its parent if it is a delegate. The SDK fills in `workspace_id`."""
+    """One entry in a log. `agentId` is who acted, and `onBehalfOf` is its parent if it is a delegate.
+
+    The SDK fills in `workspace_id`.
+    """
 
     _kinds: ClassVar[list[type["Event"]]] = []
 
@@ -42,7 +48,7 @@ class Event(Record, kw_only=True, tag_field="type"):
 
     @property
     def principal(self) -> str | None:
-        """The member that answers for the event."""
+        """The member responsible for the event: its author, or a delegate's parent."""
         return self.on_behalf_of or self.agent_id
 
 
@@ -54,7 +60,7 @@ class SessionStart(Record, kw_only=True):
 
 
 class SessionStarted(Event, tag="session_started"):
-    """The first event of a lone session. A workspace that adopted one begins with it too."""
+    """The first event of a session outside any workspace. A workspace made from such a session begins with it too."""
 
     data: SessionStart
 
@@ -74,7 +80,7 @@ class Departure(Record, kw_only=True):
 
 
 class AgentLeft(Event, tag="agent_left"):
-    """It is the last event that the agent's streams carry. One that was `removed` cannot join again."""
+    """A member left. Its streams end with this event. If it was `removed`, it cannot join again."""
 
     data: Departure
 

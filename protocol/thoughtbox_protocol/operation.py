@@ -12,8 +12,10 @@ Tool = Literal["hub", "gateway"]
 
 
 class Access(Enum):
-    """Who may call an operation. The admin counts as every workspace's coordinator, and a viewer, for reading,
-    as a member of its one.
+    """Who may call an operation.
+
+    The admin counts as the coordinator of every workspace. For reads, a viewer counts as a member of its
+    workspace.
     """
 
     OPEN = "anyone, even without the server's key"
@@ -35,7 +37,10 @@ class Access(Enum):
 
 
 class Result(Record, kw_only=True):
-    """A result about a workspace or a session holds at `seq`, so a stream can start from there."""
+    """The base of all results.
+
+    One about a workspace or a session is current as of `seq`, so a stream can start there.
+    """
 
     seq: int = 0
     mark: str = ""
@@ -43,7 +48,7 @@ class Result(Record, kw_only=True):
 
 
 class Page(Result, kw_only=True):
-    """Pass `nextCursor` as `cursor` to read on."""
+    """One page of a list. Pass `nextCursor` as `cursor` to get the next."""
 
     next_cursor: str | None = None
 
@@ -62,18 +67,22 @@ class Operation(Record, Generic[R], kw_only=True):
 
 
 class Write(Operation[R], kw_only=True):
-    """An operation that appends to a log, and so can be repeated safely under one `key`."""
+    """An operation that appends to a log. With an idempotency `key`, it is safe to retry."""
 
     key: Id | None = None
 
 
 class Listing(Operation[R], kw_only=True):
+    """An operation whose result is paged."""
+
     limit: Positive | None = None
     cursor: Id | None = None
 
 
 @dataclass(frozen=True)
 class Declaration:
+    """What `@operation` records about an operation."""
+
     name: str
     tool: Tool
     access: Access
@@ -97,9 +106,10 @@ def operation(
     background: bool = False,
     aliases: Mapping[str, str] | None = None,
 ) -> Callable[[_Declared], _Declared]:
-    """A `background` operation is one that a client makes while its agent is idle. It renews no lease.
+    """Declare the decorated class as the arguments of the operation `name`, and add it to OPERATIONS.
 
-    `aliases` maps a further name to the argument that it stands for when that one is not given.
+    A `background` operation is one that a client makes while its agent is idle. It renews no lease. `aliases`
+    maps an alternative name to an argument, and applies when that argument is not given.
     """
 
     def declare(args: _Declared) -> _Declared:

@@ -1,4 +1,4 @@
-"""Refuse, on entry, the values that one codec, store or client could take and another could not."""
+"""Reject input values that some codec, store or client could not represent, and quote values in errors."""
 
 import math
 import re
@@ -17,7 +17,7 @@ def quote(text: object) -> str:
 
 
 def check_plain(value: object, argument: str, depth: int = 1) -> None:
-    """Pass only what JSON holds exactly: text, finite numbers, booleans, null, lists and maps."""
+    """Raise unless JSON can hold the value exactly: text, finite numbers, booleans, null, lists and maps."""
     if depth > MAX_NESTING:
         raise TooLarge(f"{argument} nests more than {MAX_NESTING} deep.", "Flatten it.", argument=argument)
     if type(value) is dict:
@@ -34,6 +34,7 @@ def check_plain(value: object, argument: str, depth: int = 1) -> None:
 
 
 def fault_in(scalar: object) -> str | None:
+    """Describe what makes a scalar unacceptable, or return None."""
     if isinstance(scalar, str):
         if found := _UNSTORABLE.search(scalar):
             kind = "a NUL character" if found[0] == "\0" else "half of a surrogate pair"

@@ -14,7 +14,7 @@ Verdict = Literal["approve", "request-changes", "comment", "reject"]
 
 
 class Member(Record, kw_only=True):
-    """An agent's place in one workspace. `handle` is unique there; branches and mentions use it."""
+    """An agent's membership of one workspace. `handle` is unique there; branch names and mentions use it."""
 
     agent_id: str
     name: str
@@ -51,7 +51,11 @@ class Comment(Record, kw_only=True):
 
 
 class Problem(Record, kw_only=True):
-    """`comments` holds the newest that fit. `leaseExpired` marks, in a list of ready ones, a silent owner's."""
+    """A unit of work.
+
+    `comments` has the newest that fit. In a list of ready problems, `leaseExpired` marks one whose owner's lease
+    has run out.
+    """
 
     id: str
     workspace_id: str
@@ -83,7 +87,7 @@ class Overlap(Record, kw_only=True):
 
 
 class Review(Record, kw_only=True):
-    """`headHash` is the head of the proposal's branch at the time: what an approval approves."""
+    """A verdict on a proposal. `headHash` is the head of its branch at the time; an approval covers only that much."""
 
     id: str
     proposal_id: str
@@ -115,7 +119,10 @@ class Proposal(Record, kw_only=True):
 
 
 class ConsensusMarker(Record, kw_only=True):
-    """`thoughtRef` is kept as it was given; `thoughtHash` pins the thought that it named, if any."""
+    """A thought that the team agrees on.
+
+    `thoughtRef` is as it was given; `thoughtHash` is the hash of the thought that it named, if any.
+    """
 
     id: str
     workspace_id: str

@@ -24,7 +24,7 @@ class Request(NamedTuple):
 
 
 def request_id(frame: Any) -> RequestId:
-    """Read the id alone, so that whatever else is wrong can be answered under it."""
+    """Read the id first, so that any other error in the frame can be returned with it."""
     if not isinstance(frame, dict):
         raise InvalidRequest("A frame must be one map, not a list or a bare value.", _SHAPE)
     found: RequestId = frame.get("id")
@@ -38,6 +38,7 @@ def request_id(frame: Any) -> RequestId:
 
 
 def read_request(frame: dict[str, Any]) -> Request:
+    """Find the frame's operation, and validate its arguments."""
     name = frame.get("operation")
     declaration = OPERATIONS.get(name) if isinstance(name, str) and "tool" not in frame else None
     if declaration is None:
@@ -52,13 +53,14 @@ def read_request(frame: dict[str, Any]) -> Request:
 
 
 def failure_fields(frame: Any) -> dict[str, Any]:
-    """What clients of the TypeScript Thoughtbox look for in these two operations' errors."""
+    """Return the extra fields that clients of the TypeScript Thoughtbox expect in errors of `thought` and `session`."""
     if _is_named(frame, "thought"):
         return {"status": "failed"}
     return {"success": False} if _is_named(frame, "session") else {}
 
 
 def _beside_args(frame: dict[str, Any], declaration: Declaration) -> dict[str, Any]:
+    """Return the arguments that were sent at the top level of the frame instead of in `args`."""
     beside = {name: value for name, value in frame.items() if name not in _ENVELOPE}
     if not issubclass(declaration.args, Write) and declaration.name != "hello":
         # Clients may key every request; only a write has a use for it.

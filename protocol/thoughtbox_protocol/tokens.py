@@ -1,4 +1,4 @@
-"""Making a token, which the server or its caller may do."""
+"""Generating tokens. The server does this, and so may a client that wants `register` to be safe to retry."""
 
 import secrets
 

@@ -11,7 +11,7 @@ _COMMON_ARGUMENTS = frozenset(Write.__struct_fields__)
 
 
 def usage(declared: type[Operation[Any]]) -> str:
-    """Such as `claim_problem {workspaceId, problemId, branchId?}`."""
+    """Format an operation's signature, such as `claim_problem {workspaceId, problemId, branchId?}`."""
     names = [field.encode_name + ("" if field.required else "?") for field in own_arguments(declared)]
     return f"{declared.declaration.name} {{{', '.join(names)}}}"
 
@@ -32,6 +32,7 @@ def alternatives(kind: types.Type) -> tuple[types.Type, ...]:
 
 
 def describe(kind: types.Type) -> str:
+    """Describe a type in words, such as "an integer from 1"."""
     return " or ".join(map(_describe_one, alternatives(kind))) or "null"
 
 

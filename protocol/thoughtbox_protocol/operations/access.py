@@ -1,4 +1,4 @@
-"""Who may get in, ending that, and a workspace's last days."""
+"""Leaving and removing members, invites, tokens, and archiving or deleting a workspace."""
 
 from thoughtbox_protocol.fields import Id
 from thoughtbox_protocol.operation import Access, Operation, Result, Write, operation
@@ -12,14 +12,14 @@ class LeaveWorkspace(Write[Result]):
 
 
 class Invited(Result, kw_only=True):
-    """`invite` is there if the workspace is private. It is shown once, and the one before it stops working."""
+    """`invite` is set if the workspace is private. It is shown once, and the previous invite stops working."""
 
     invite: str | None = None
 
 
 @operation("remove_member", "hub", Access.COORDINATOR, aliases={"agentId": "memberId"})
 class RemoveMember(Write[Invited]):
-    """Put a member out for good, free its problems in progress, and change the invite.
+    """Remove a member permanently, free its problems in progress, and change the invite.
 
     `memberId` is an id or a handle. With no `memberId`, `agentId` names the member rather than the caller.
     """
@@ -30,7 +30,7 @@ class RemoveMember(Write[Invited]):
 
 @operation("reset_invite", "hub", Access.COORDINATOR)
 class ResetInvite(Write[Invited]):
-    """Replace a private workspace's invite, if it was lost or has spread too far."""
+    """Replace a private workspace's invite, if it was lost or leaked."""
 
     workspace_id: Id
 
@@ -53,7 +53,7 @@ class Revoked(Result, kw_only=True):
 
 @operation("revoke_token", "hub", Access.IDENTIFIED, aliases={"agentId": "holderId"})
 class RevokeToken(Operation[Revoked]):
-    """End a token and its open streams: the `token` that you show, that of `holderId`, or else your own.
+    """Revoke a token and end its streams: the `token` that you pass, that of `holderId`, or else your own.
 
     The admin may name any holder, and a coordinator its workspace's viewers. With no `holderId`, `agentId`
     names the holder rather than the caller.

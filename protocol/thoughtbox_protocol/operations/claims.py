@@ -1,4 +1,4 @@
-"""Looking into claims and conflicts, and settling them."""
+"""Listing and checking claims, and flagging and resolving conflicts."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -26,7 +26,7 @@ class ClaimPage(Page, kw_only=True):
 class ListClaims(Listing[ClaimPage]):
     """List claims, oldest first: those with all the words of `query`, in any inflection, made after the seq `since`.
 
-    A search reads a bounded stretch for each page, so a short or empty page may still have a `nextCursor`.
+    A search reads a limited amount for each page, so a short or empty page may still have a `nextCursor`.
     """
 
     workspace_id: Id
@@ -48,7 +48,7 @@ class ListConflicts(Listing[ConflictPage]):
 
 
 class Rehearsal(Result, kw_only=True):
-    """A conflict that is not open yet has the status `possible` and an empty id."""
+    """The result of a dry run. A conflict that is not open yet has the status `possible` and an empty id."""
 
     conflicts: list[Conflict]
     unchecked: bool = False
@@ -71,7 +71,7 @@ class CheckClaim(Operation[Rehearsal]):
 
 
 class RelatedPage(Page, kw_only=True):
-    """`nearTexts` has the start of each claim that is a `near`, by its id."""
+    """`nearTexts` maps each claim id that appears as a `near` to the start of that claim's text."""
 
     related: list[RelatedClaim]
     near_texts: dict[str, str]
@@ -81,7 +81,7 @@ class RelatedPage(Page, kw_only=True):
 class ListRelated(Listing[RelatedPage]):
     """List the other agents' claims that are nearest to those of the thought or message `seq`.
 
-    A page ends between two of its claims: `limit` counts those, and the cursor is the id of the next.
+    Pages divide that event's own claims: `limit` counts them, and the cursor is the id of the next one.
     """
 
     workspace_id: Id
@@ -97,7 +97,7 @@ class FlaggedPair(Record):
 
 
 class Flagged(Result, kw_only=True):
-    """One conflict for each pair. A pair that had one already gets that, which may be a dismissed one."""
+    """One conflict for each pair. A pair that already had a conflict gets that one, even if it was dismissed."""
 
     conflicts: list[Conflict]
     hint: str | None = None
@@ -131,7 +131,7 @@ class Retracted(Consequences, kw_only=True):
 class RetractClaim(Write[Retracted]):
     """Withdraw your claim. With `outdated`, it was true until things changed, and what rests on it stands.
 
-    That can also be said of a claim that has fallen already. The coordinator may retract any claim.
+    `outdated` also applies to a claim that is no longer live. The coordinator may retract any claim.
     """
 
     workspace_id: Id

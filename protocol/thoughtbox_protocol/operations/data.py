@@ -1,4 +1,4 @@
-"""Moving files in and out, in numbered parts on one connection. The command line does this for you."""
+"""Imports and backups, sent in numbered parts on one connection. The command line does this for you."""
 
 from thoughtbox_protocol.fields import Count
 from thoughtbox_protocol.operation import Access, Operation, Result, operation
@@ -17,7 +17,7 @@ class Imported(Result, kw_only=True):
 class ImportWorkspace(Operation[Imported]):
     """Send an export's `text` in parts, numbered from 0. The `last` one stores the workspace, all or nothing.
 
-    `trustIds` says that an agent here which has the id of one of the file's members is that member.
+    With `trustIds`, an agent on this server that has the same id as a member in the file is taken to be that member.
     """
 
     text: str = ""

@@ -1,4 +1,4 @@
-"""Becoming an agent, and coming back as one."""
+"""Registering an agent, and authenticating as one."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ ClientInfo = str | dict[str, Any]
 
 
 class Greeting(Result, kw_only=True):
-    """`storeId` is the same on every node and after every restart, so a client can file its tokens under it."""
+    """`storeId` is the same on every node and after every restart, so a client can save its tokens under it."""
 
     store_id: str
     agent_id: str | None = None
@@ -23,10 +23,10 @@ class Greeting(Result, kw_only=True):
 
 @operation("hello", "hub", Access.OPEN, background=True)
 class Hello(Operation[Greeting]):
-    """Show a token to act as that agent again, or show the server's key.
+    """Pass a token to act as that agent again, or pass the server's key.
 
-    `admin` asks for the admin's rights, under `name`. `guestToken` is a secret of the caller's making that
-    keeps the sessions of a caller with no identity its own across connections.
+    `admin` asks for the admin's rights, under `name`. `guestToken` is a secret that a caller with no identity
+    chooses, to keep access to its sessions across connections.
     """
 
     token: Id | None = None
@@ -47,7 +47,7 @@ class Registration(Result, kw_only=True):
 class Register(Operation[Registration]):
     """Become an agent, and act as it on this connection. Keep the token: it is shown once.
 
-    `agentId` chooses the id. With a `token` of your own making, the call can be repeated after a lost reply.
+    `agentId` chooses the id. With a `token` that you generate, the call can be retried after a lost reply.
     """
 
     name: Name

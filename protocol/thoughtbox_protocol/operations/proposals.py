@@ -28,7 +28,7 @@ class Reviewed(Result, kw_only=True):
 
 @operation("review_proposal", "hub", Access.MEMBER)
 class ReviewProposal(Write[Reviewed]):
-    """Give a verdict on someone else's proposal. An approval pins the branch as it stands."""
+    """Give a verdict on someone else's proposal. An approval covers the branch as it is now."""
 
     workspace_id: Id
     proposal_id: Id

@@ -41,9 +41,9 @@ class Wait(Operation[Notices]):
 
 
 class Item(Record, kw_only=True):
-    """Something to know about, cut short. `id` is what other operations take for it.
+    """One entry of a briefing, with its text cut short. `id` is what other operations take for it.
 
-    A conflict has its `type`, and the ids of a claim that is `yours` and of one that is `theirs`.
+    A conflict also has its `type`, and the ids of a claim that is `yours` and of one that is `theirs`.
     """
 
     id: str
@@ -95,7 +95,7 @@ class HandedOver(Result, kw_only=True):
 class TransferCoordinator(Write[HandedOver]):
     """Make the member `to`, an id or a handle, the coordinator.
 
-    It is the coordinator's to call; once the coordinator's lease has run out, any member's.
+    Only the coordinator may call it, until its lease has run out; then any member may.
     """
 
     workspace_id: Id

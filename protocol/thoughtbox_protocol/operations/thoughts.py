@@ -127,7 +127,7 @@ class Timeline(Listing[TimelinePage]):
 
 
 class Break(Record, kw_only=True):
-    """Where the stored log stops being what was written. An event that is gone has only a `seq`."""
+    """The first point at which the stored log differs from what was written. A missing event has only a `seq`."""
 
     seq: int
     reason: str

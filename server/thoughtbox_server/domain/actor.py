@@ -1,4 +1,4 @@
-"""Who a call acts as."""
+"""The identity that a call is made under."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +13,14 @@ VIEWER_PREFIX = "viewer:"
 
 @dataclass(frozen=True)
 class Actor:
-    """`agent_id` and `name` sign what is written; `principal` is whose memberships, work and sessions count.
+    """Who is making a call.
 
-    The two ids differ for a delegate, whose principal is its parent, and for a guest, a caller with no
-    identity, which signs nothing. `guest_id` keeps what a connection wrote as a guest readable after it
-    registers. `profile` is the principal's. `views` is a viewer's one workspace.
+    `agent_id` and `name` are recorded as the author of a write. `principal` is the agent whose memberships,
+    problems and sessions apply. The two ids differ for a delegate, whose principal is its parent, and for a
+    guest: a caller with no identity, whose writes have no author.
+
+    `guest_id` keeps what a connection wrote as a guest readable after it registers. `profile` is the principal's.
+    `views` is the one workspace that a viewer may read.
     """
 
     principal: str
@@ -54,5 +57,5 @@ class Actor:
         return self.name or self.author
 
 
-# Signs what the server does of its own accord.
+# The author of events that the server writes by itself.
 SYSTEM = Actor(SYSTEM_ID, GUEST_PREFIX, SYSTEM_ID, SYSTEM_ID, SYSTEM_ID)

@@ -1,4 +1,4 @@
-"""What an agent that has lost its context needs, in a reply that it can afford to read."""
+"""The reply to `catch_up`: a summary of a workspace, small enough for an agent that has lost its context."""
 
 import itertools
 from collections.abc import Iterable, Sequence
@@ -32,7 +32,7 @@ _LISTS = [field for field in fields(Briefing) if field.required and get_origin(f
 
 
 def bare_briefing(actor: Actor) -> Briefing:
-    """For an agent that is in no workspace."""
+    """Return a briefing with every list empty, which is all that an agent in no workspace gets."""
     lists: dict[str, Any] = {each.name: [] for each in _LISTS}
     return Briefing(agent_id=actor.author, name=excerpt(actor.label, ITEM_BYTES), **lists)
 
@@ -75,7 +75,7 @@ def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
 
 
 def shorten(briefing: Briefing) -> Briefing:
-    """Take from the largest list until it fits. Each list has its most needed item first."""
+    """Drop items from the end of the largest list until the briefing fits. Each list is in order of importance."""
     while size_of(briefing) > MAX_BRIEFING_BYTES:
         lists = {each.encode_name: getattr(briefing, each.name) for each in _LISTS}
         name = max(lists, key=lambda each: (len(lists[each]) > 1, size_of(lists[each])))
@@ -98,7 +98,7 @@ def _awaiting_review(state: State, me: str) -> Iterable[Proposal]:
 
 
 def _proposals_to_follow_up(state: State, call: Call) -> Iterable[Proposal]:
-    """The agent's own, and for the coordinator those that have an approval."""
+    """Yield the caller's pending proposals and, for the coordinator, any that have an approval."""
     for each in state.proposals.pending():
         verdicts = [given.verdict for given in state.proposals.standings[each.id].values()]
         if state.proposals.authors[each.id] == call.actor.principal or (

@@ -1,4 +1,4 @@
-"""What every page of a result needs is worked out once, or reading all the pages would be quadratic."""
+"""A cache for what all the pages of a result share. Without it, reading every page would take quadratic time."""
 
 import functools
 from collections.abc import Callable
@@ -12,7 +12,10 @@ T = TypeVar("T")
 
 
 def until_next_event(compute: Callable[Concatenate[State, P], T]) -> Callable[Concatenate[State, P], T]:
-    """Keeps the last answer for each log. An answer must not be changed, and must not refer to the state."""
+    """Cache a function's latest result for each log, until the log grows or the arguments change.
+
+    Callers must not modify the result. It must not refer to the state, which could then never be freed.
+    """
     last: WeakKeyDictionary[State, tuple[object, T]] = WeakKeyDictionary()
 
     @functools.wraps(compute)

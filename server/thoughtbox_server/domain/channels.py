@@ -1,7 +1,4 @@
-"""Who a message names with @.
-
-Posting to a channel and reading it.
-"""
+"""Posting to a channel, reading it, and finding the @mentions in a message."""
 
 import bisect
 import re
@@ -28,19 +25,42 @@ from thoughtbox_server.domain.state.members import EVERYONE, Members
 from thoughtbox_server.domain.timestamps import milliseconds, timestamp
 
 _MAX_UNKNOWN_NAMED = 5
-# Code is matched so as to be passed over. What precedes and follows rules out addresses, packages and decorators.
+# Code spans are matched only to skip them. The lookarounds rule out email addresses, packages and decorators.
 _CODE_OR_MENTION = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]*`|(?<![\w@/.])@([A-Za-z0-9-]{1,100}+)(?![\w(]|/\w)", re.S
 )
 
 
 class Mentions(NamedTuple):
+    """The members that a message mentions, and a warning if it has handles that match nobody."""
+
     agent_ids: tuple[str, ...]
     everyone: bool
     warning: str | None
 
 
+def post_message(state: State, call: Call, args: PostMessage) -> Decision[Posted]:
+    return _post(state, call, args)
+
+
+def post_system_message(state: State, call: Call, args: PostSystemMessage) -> Decision[Posted]:
+    return _post(state, call, args)
+
+
+def read_channel(state: State, call: Call, args: ReadChannel) -> Fetch[MessagePage]:
+    channel = _channel(state, args.problem_id)
+    first = bisect.bisect_right(channel.times_ms, milliseconds(args.since)) if args.since else 0
+    window, total = Window.of(args, first), len(channel.seqs)
+
+    def build(found: Sequence[events.Event]) -> MessagePage:
+        messages = [event.data for event in found]
+        return MessagePage(messages=messages, next_cursor=window.next_cursor(len(found), total))
+
+    return Fetch(window.cut(channel.seqs), build)
+
+
 def find_mentions(text: str, members: Members) -> Mentions:
+    """Resolve each @handle outside code. More mentions than a list may hold count as @all."""
     written = (
         dict.fromkeys(found.lower() for found in _CODE_OR_MENTION.findall(text) if found)
         if "@" in text
@@ -54,14 +74,6 @@ def find_mentions(text: str, members: Members) -> Mentions:
     )
     everyone = EVERYONE in handles or len(known) > MAX_LIST_ITEMS
     return Mentions(() if everyone else tuple(known), everyone, warning if unknown else None)
-
-
-def post_message(state: State, call: Call, args: PostMessage) -> Decision[Posted]:
-    return _post(state, call, args)
-
-
-def post_system_message(state: State, call: Call, args: PostSystemMessage) -> Decision[Posted]:
-    return _post(state, call, args)
 
 
 def _post(state: State, call: Call, args: PostMessage | PostSystemMessage) -> Decision[Posted]:
@@ -91,18 +103,6 @@ def _post(state: State, call: Call, args: PostMessage | PostSystemMessage) -> De
         message.agent_id, message.agent_name, message.sent_by = SYSTEM_ID, SYSTEM_ID, call.actor.author
     findings = yield from emit_checked(state, call, events.MessagePosted(message))
     return Posted(message_id=message_id, channel_message_count=count, **findings)
-
-
-def read_channel(state: State, call: Call, args: ReadChannel) -> Fetch[MessagePage]:
-    channel = _channel(state, args.problem_id)
-    first = bisect.bisect_right(channel.times_ms, milliseconds(args.since)) if args.since else 0
-    window, total = Window.of(args, first), len(channel.seqs)
-
-    def build(found: Sequence[events.Event]) -> MessagePage:
-        messages = [event.data for event in found]
-        return MessagePage(messages=messages, next_cursor=window.next_cursor(len(found), total))
-
-    return Fetch(window.cut(channel.seqs), build)
 
 
 def _channel(state: State, problem_id: str | None) -> Channel:

@@ -32,7 +32,7 @@ HOW_TO_SETTLE = (
 
 
 class _OptionalConsequenceFields(TypedDict, total=False):
-    """The fields of `Consequences` that may be left out."""
+    """The fields of `ConsequenceFields` that may be left out."""
 
     superseded: tuple[str, ...]
     undermined: tuple[str, ...]
@@ -42,11 +42,13 @@ class _OptionalConsequenceFields(TypedDict, total=False):
 
 
 class ConsequenceFields(_OptionalConsequenceFields):
+    """Keyword arguments for a result that extends the protocol's `Consequences`."""
+
     conflicts: list[Conflict]
 
 
 class CheckedFields(ConsequenceFields):
-    """The fields that every checked write's result has."""
+    """Keyword arguments for a result that extends the protocol's `Checked`."""
 
     claims: list[Claim]
 
@@ -54,7 +56,10 @@ class CheckedFields(ConsequenceFields):
 def emit_checked(
     state: State, call: Call, event: TextEvent, revises: str | None = None
 ) -> Decision[CheckedFields]:
-    """Yield a thought or a message, with its claims filled in, and then all that follows from them."""
+    """Yield a thought or a message with its claims filled in, then the events that those claims cause.
+
+    `revises` is the ref of an earlier thought whose claims this one supersedes.
+    """
     text = event.data.thought if isinstance(event, events.ThoughtAdded) else event.data.content
     if not (revises or may_assert(text)):
         yield event
@@ -81,11 +86,12 @@ def emit_checked(
 def emit_changes(
     state: State, call: Call, changes: Generator[ledger.Change, None, ledger.Findings]
 ) -> Decision[ConsequenceFields]:
+    """Yield the ledger's changes as events, and return a summary of them for the caller's result."""
     return _consequences(state, call, (yield from as_events(state, changes)))
 
 
 def as_events(state: State, changes: Generator[ledger.Change, None, T]) -> Decision[T]:
-    """Yield each of the ledger's changes as an event."""
+    """Yield each of the ledger's changes as an event, and return what `changes` returns."""
     while True:
         try:
             change = next(changes)
@@ -96,6 +102,7 @@ def as_events(state: State, changes: Generator[ledger.Change, None, T]) -> Decis
 
 
 def _claim_warnings(claim_ledger: ledger.Ledger, text: str, drafts: list[ledger.Claim]) -> Iterator[str]:
+    """Warn of premises that rest on an overturned claim, and of refutations whose target was not found."""
     for premise in (each for each in drafts if each.kind == "premise"):
         for fallen in claim_ledger.overturned_grounds(premise):
             yield (
@@ -135,6 +142,7 @@ def _consequences(state: State, call: Call, found: ledger.Findings) -> Consequen
 
 
 def _hints(workspace_id: str, found: ledger.Findings) -> Iterator[str]:
+    """Tell the writer which calls settle the conflicts, or restore the claims, that its write affected."""
     if fallen := found.fallen_grounds[:MAX_IDS_HINTED]:
         yield "What rested on a fallen claim is undermined, and blocks a merge until its author restates it."
     for claim_id in fallen:

@@ -1,4 +1,4 @@
-"""The conflict engine's records, as the wire shows them."""
+"""Converting the claim ledger's records and changes into wire records and events."""
 
 from typing import Any
 
@@ -68,6 +68,7 @@ def conflict_view(conflict: reasoning.Conflict) -> Conflict:
 
 
 def event_for(claim_ledger: ledger.Ledger, change: ledger.Change) -> events.Event:
+    """Return the event that records a change, which has not been applied to the ledger yet."""
     match change:
         case ledger.ConflictOpened():
             fields = msgspec.structs.asdict(conflict_view(claim_ledger.preview(change)))

@@ -1,9 +1,4 @@
-"""Checking a text's claims in the same transaction as the write that carries it.
-
-Reading claims and conflicts.
-
-What the rest of the server asks about claims.
-"""
+"""Queries on claims and conflicts, for callers and for other rules. `claim_checks` is the write side."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -35,7 +30,7 @@ from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.thoughts import Step, thought_ref
 from thoughtbox_server.domain.terms import findable_by, may_have
 
-# A search reads this much for one page, counting each claim as its text and a fixed part.
+# The budget for one page of a search. Each claim costs the length of its text plus _CHARS_PER_CLAIM.
 MAX_SEARCHED_CHARS = 2_000_000
 _CHARS_PER_CLAIM = 200
 # A text that has to be stemmed counts this many times more.
@@ -43,6 +38,7 @@ _STEMMING_COST = 10
 
 
 def list_claims(state: State, call: Call, args: ListClaims) -> ClaimPage:
+    """List or search claims. A search reads at most MAX_SEARCHED_CHARS, and then returns a cursor to go on from."""
     claim_ledger, (start, limit) = state.claims.ledger, Window.of(args)
     numbered = claim_ledger.numbered_claims(args.status, start, args.since or 0)
     words = {word.casefold(): set(terms(word)) for word in (args.query or "").split()}
@@ -77,6 +73,7 @@ def list_conflicts(state: State, call: Call, args: ListConflicts) -> ConflictPag
 
 
 def check_claim(state: State, call: Call, args: CheckClaim) -> Rehearsal:
+    """Do a dry run: report what a text would conflict with, and write nothing."""
     try:
         conflicts, complete = state.claims.ledger.check(args.claim, args.scope)
     except ledger.TooManyMarkers as error:
@@ -116,7 +113,7 @@ def find_claim(state: State, claim_id: str) -> ledger.Claim:
 
 
 def merge_objections(state: State, branch_names: Iterable[str]) -> Iterator[str]:
-    """A sentence for each claim on these branches that should keep them from being merged."""
+    """Yield a sentence for each conflict or undermined claim that blocks a merge of these branches."""
     claim_ledger = state.claims.ledger
     for name in dict.fromkeys(branch_names):
         for conflict in claim_ledger.blocking_conflicts_on(name):
@@ -138,7 +135,7 @@ def is_contested(state: State, step: Step) -> bool:
 
 
 def open_conflicts_of(state: State, principal: str, limit: int) -> list[Conflict]:
-    """The newest that the member, or a delegate of it, is a party to, newest first."""
+    """Return the open conflicts that the member or one of its delegates is a party to, newest first."""
     return list(map(conflict_view, islice(state.claims.ledger.open_conflicts_of(principal), limit)))
 
 

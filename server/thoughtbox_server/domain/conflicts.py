@@ -1,7 +1,4 @@
-"""Withdrawing a claim, flagging a conflict and settling one, and who may.
-
-A model's suspicions, as conflicts.
-"""
+"""Rules for retracting a claim, and for flagging and resolving conflicts."""
 
 from collections.abc import Sequence
 
@@ -70,25 +67,6 @@ def flag_conflict(state: State, call: Call, args: FlagConflict) -> Decision[Flag
     return Flagged(conflicts=listed, hint=f"The authors are alerted. {HOW_TO_SETTLE}" if is_party else None)
 
 
-def _check_pair(state: State, pair: FlaggedPair) -> None:
-    claim_ledger = state.claims.ledger
-    for claim_id in (pair.claim_id, pair.against):
-        if (status := claim_ledger.status(find_claim(state, claim_id).claim_id)) != "live":
-            raise PreconditionFailed(
-                f"The claim {claim_id} is {status}, and only live claims can conflict.",
-                "Nothing was flagged. Leave that pair out.",
-            )
-    if claim_ledger.say_the_same(pair.claim_id, pair.against):
-        fault = (
-            "is paired with itself" if pair.claim_id == pair.against else f"says the same as {pair.against}"
-        )
-        raise InvalidArgs(
-            f"The claim {pair.claim_id} {fault}.",
-            "Nothing was flagged. Pass two claims that cannot both be true, as claimId and against.",
-            argument="pairs",
-        )
-
-
 def resolve_conflict(state: State, call: Call, args: ResolveConflict) -> Decision[Resolved]:
     if sum(map(bool, (args.keep, args.outdated, args.dismiss))) != 1:
         raise InvalidArgs(
@@ -118,7 +96,32 @@ def resolve_conflict(state: State, call: Call, args: ResolveConflict) -> Decisio
     return Resolved(conflict=conflict_view(conflict), **consequences)
 
 
+def advise(state: State, call: Call, suspicions: Sequence[SuspectedConflict], model: str) -> Decision[None]:
+    """Record the contradictions that a model suspects as conflicts."""
+    yield from emit_changes(state, call, state.claims.ledger.advise(suspicions, model, call.new_id))
+
+
+def _check_pair(state: State, pair: FlaggedPair) -> None:
+    claim_ledger = state.claims.ledger
+    for claim_id in (pair.claim_id, pair.against):
+        if (status := claim_ledger.status(find_claim(state, claim_id).claim_id)) != "live":
+            raise PreconditionFailed(
+                f"The claim {claim_id} is {status}, and only live claims can conflict.",
+                "Nothing was flagged. Leave that pair out.",
+            )
+    if claim_ledger.say_the_same(pair.claim_id, pair.against):
+        fault = (
+            "is paired with itself" if pair.claim_id == pair.against else f"says the same as {pair.against}"
+        )
+        raise InvalidArgs(
+            f"The claim {pair.claim_id} {fault}.",
+            "Nothing was flagged. Pass two claims that cannot both be true, as claimId and against.",
+            argument="pairs",
+        )
+
+
 def _losers(state: State, call: Call, args: ResolveConflict) -> list[str]:
+    """Return the ids of the claims to withdraw. Anyone but the coordinator may withdraw only its own."""
     claim_ledger, named = state.claims.ledger, find_claim(state, args.keep or args.outdated or "").claim_id
     if not claim_ledger.is_in(args.conflict_id, named):
         raise InvalidArgs(
@@ -152,7 +155,3 @@ def _open_conflict(state: State, conflict_id: str) -> Conflict:
 
 def _ask_the_coordinator(state: State) -> str:
     return f"Post your evidence, and ask {state.members.label(state.members.coordinator_id)} to resolve it."
-
-
-def advise(state: State, call: Call, suspicions: Sequence[SuspectedConflict], model: str) -> Decision[None]:
-    yield from emit_changes(state, call, state.claims.ledger.advise(suspicions, model, call.new_id))

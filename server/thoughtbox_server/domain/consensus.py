@@ -1,4 +1,4 @@
-"""Marking what the team agrees on."""
+"""Consensus markers, which record the thoughts that a team agrees on."""
 
 from msgspec.structs import replace
 
@@ -56,7 +56,7 @@ def list_consensus(state: State, call: Call, args: ListConsensus) -> MarkerPage:
 
 
 def is_contested(state: State, marker: ConsensusMarker) -> bool:
-    """It depends on how the thought's claims stand now, so it is worked out on reading and never stored."""
+    """Whether the marked thought's claims are in dispute now. That can change, so it is computed on each read."""
     step = state.thoughts.by_hash(marker.thought_hash) if marker.thought_hash else None
     return step is not None and claims.is_contested(state, step)
 

@@ -22,7 +22,10 @@ Lineage = list[tuple[Chain, int]]
 
 
 class _Comparison(NamedTuple):
-    """`seqs` runs through the last shared thoughts, then both sides' own in the order written."""
+    """What all the pages of one diff share.
+
+    `seqs` lists the last shared thoughts, then the thoughts that only one side has, in the order written.
+    """
 
     fork_point: int
     shared_count: int
@@ -88,6 +91,7 @@ def _compare(state: State, name_a: str, name_b: str) -> _Comparison:
 
 
 def _shared_length(a: Lineage, b: Lineage) -> int:
+    """Count the thoughts at the start that both lineages have."""
     length = 0
     for (chain_a, count_a), (chain_b, count_b) in zip(a, b, strict=False):
         if chain_a is not chain_b:
@@ -99,6 +103,7 @@ def _shared_length(a: Lineage, b: Lineage) -> int:
 
 
 def _steps(lineage: Lineage, skipped: int) -> Iterator[Step]:
+    """Yield a lineage's steps, leaving out the first `skipped`."""
     for chain, count in lineage:
         yield from (chain.steps[index] for index in range(skipped, count))
         skipped = max(skipped - count, 0)

@@ -1,4 +1,7 @@
-"""Who holds a problem or the coordinator's role, and for how long. Any ordinary call renews a lease."""
+"""Ownership of problems. An owner holds a lease, which any call but a background one renews.
+
+Once the lease has expired, another member may claim the problem.
+"""
 
 import heapq
 import math
@@ -15,6 +18,7 @@ from thoughtbox_server.domain.timestamps import timestamp
 
 
 def owners(state: State, args: object) -> Iterator[str]:
+    """Name the owners of all problems in progress, whose presence `ready` needs."""
     return (problem.assigned_to for problem in state.problems.in_progress() if problem.assigned_to)
 
 
@@ -23,8 +27,11 @@ def has_lapsed(call: Call, problem: Problem) -> bool:
 
 
 def ready(state: State, call: Call, start: int = 0) -> Iterator[tuple[int, Problem]]:
-    """Needs the presence of `owners`."""
-    # Times compare as text, which spares parsing those of the problems that were claimed within a lease.
+    """Yield, with its index, each unblocked problem that is open or whose lease has expired.
+
+    The call must carry the presence of `owners`.
+    """
+    # Timestamps sort as text, so problems claimed less than a lease ago are skipped without parsing theirs.
     a_lease_ago = timestamp(math.ceil(max(call.now_ms - call.lease_s * 1000, 0)))
     abandoned = (
         (index, replace(problem, lease_expired=True))
@@ -37,11 +44,12 @@ def ready(state: State, call: Call, start: int = 0) -> Iterator[tuple[int, Probl
 
 
 def freed(problem: Problem) -> Problem:
-    """Its branch stays on record, so that the next owner can read what was tried."""
+    """Return the problem open and unowned. It keeps its branch, so that the next owner can read what was tried."""
     return replace(problem, status="open", assigned_to=None, claimed_at=None, paths=None, resolution=None)
 
 
 def require_not_displaced(state: State, call: Call, problem: Problem) -> None:
+    """Refuse a caller whose lease on the problem expired, if another member has claimed it since."""
     if state.problems.was_taken_from(problem, call.actor.principal):
         raise Forbidden(
             f"Your lease on that problem ran out, and {state.members.label(problem.assigned_to)} owns it now.",

@@ -1,4 +1,4 @@
-"""Putting notices into words. They reach a model, so whatever another agent wrote is quoted and cut short."""
+"""Writing the text of an agent's notices. A model reads it, so other agents' words are quoted and truncated."""
 
 import itertools
 import json
@@ -16,6 +16,7 @@ NAME_BYTES = 60
 
 
 def unread_notices(state: State, agent_id: str, read_to: int, limit: int) -> Fetch[Notices]:
+    """Return up to `limit` of the agent's notices after the seq `read_to`."""
     refs = list(itertools.islice(state.inbox.after(agent_id, read_to), limit + 1))
     senders = [state.members.handle_of(ref.sender) for ref in refs]
     sides = [_sides(state, ref.about, agent_id) if ref.reason == "contradicted" else "" for ref in refs]
@@ -38,7 +39,7 @@ def unread_notices(state: State, agent_id: str, read_to: int, limit: int) -> Fet
 
 
 def excerpt(text: str, size_bytes: int) -> str:
-    """The start of a text, on one line, free of anything that a terminal would act on."""
+    """Return the start of a text on one line, without characters that a terminal would act on."""
     line = terminal_safe(" ".join(text[: 2 * size_bytes].split()))
     cut = line.encode()[:size_bytes].decode(errors="ignore")
     return cut if cut == line and len(text) <= 2 * size_bytes else f"{cut}…"
@@ -56,7 +57,7 @@ def _who(event: events.Event, handle: str | None) -> str:
 
 
 def _sides(state: State, conflict_id: str | None, reader_id: str) -> str:
-    """The reader's claim and one against it, each with the id that resolve_conflict takes."""
+    """Quote the reader's claim and an opposing one, each with the id that resolve_conflict takes."""
     assert conflict_id is not None
     ledger = state.claims.ledger
     own, other = ledger.opposed_claims(conflict_id, reader_id)

@@ -17,7 +17,7 @@ _FROM_FIRST_WILDCARD = re.compile(r"(?:^|/)[^/*?]*[*?].*", re.S)
 
 
 def normalize_paths(paths: Iterable[str]) -> list[str]:
-    """One spelling for each. A pattern stands for the folder that it searches."""
+    """Normalize paths and drop duplicates. A glob pattern becomes the folder that it searches."""
     plain = (_FROM_FIRST_WILDCARD.sub("", path.strip().replace("\\", "/")) for path in paths)
     return list(dict.fromkeys(map(posixpath.normpath, plain)))
 
@@ -32,7 +32,7 @@ def _overlaps(state: State, problem: Problem) -> Iterator[Overlap]:
     prefixes = ("",) if _EVERYTHING in ours else tuple(ours)
     for other in state.problems.catalog.tagged(HAS_PATHS):
         theirs = other.paths or []
-        # Most problems share nothing, which this finds without taking their paths apart.
+        # A quick test first: most problems share nothing, and this avoids splitting their paths.
         if above.isdisjoint(theirs) and not any(path.startswith(prefixes) for path in theirs):
             continue
         shared = dict.fromkeys([*_inside(ours, set(theirs)), *_inside(theirs, set(ours))])
@@ -47,5 +47,5 @@ def _inside(paths: list[str], folders: set[str]) -> Iterator[str]:
 
 
 def _ancestors(path: str) -> list[str]:
-    """The path itself is among them."""
+    """Return the path and every folder above it."""
     return [_EVERYTHING, *itertools.accumulate(path.split("/"), lambda above, name: f"{above}/{name}")]

@@ -1,4 +1,7 @@
-"""Pages, bounded in items and in bytes so that every reply fits a frame. A cursor is the next item's index."""
+"""Pagination. A page is limited in items and in bytes, so that every reply fits in a frame.
+
+A cursor is the index of the next item, as a string.
+"""
 
 import itertools
 from collections.abc import Iterable, Sequence
@@ -13,7 +16,7 @@ from thoughtbox_protocol.plain import quote
 T = TypeVar("T")
 
 PAGE_BYTES = 768 * KIB
-# For a list that shares its result with others.
+# The limit for one of several lists in the same result.
 LIST_BYTES = 192 * KIB
 
 
@@ -48,13 +51,14 @@ def limit_of(args: Listing[Any], default: int = DEFAULT_PAGE_ITEMS) -> int:
 def take_page(
     numbered: Iterable[tuple[int, T]], limit: int, size_bytes: int = PAGE_BYTES, *, at_least: int = 1
 ) -> tuple[list[T], str | None]:
-    """The leading items that fit, and the cursor of the next if there is one."""
+    """Return the first of the (index, item) pairs that fit both limits, and the next page's cursor, if any."""
     candidates = list(itertools.islice(numbered, limit + 1))
     items = leading_that_fit((item for _, item in candidates[:limit]), size_bytes, at_least=at_least)
     return items, str(candidates[len(items)][0]) if len(items) < len(candidates) else None
 
 
 def leading_that_fit(items: Iterable[T], size_bytes: int, *, at_least: int = 1) -> list[T]:
+    """Take items while their JSON fits in `size_bytes`, and `at_least` that many even if it does not."""
     taken: list[T] = []
     for item in items:
         size_bytes -= size_of(item) + len(",")
@@ -65,6 +69,6 @@ def leading_that_fit(items: Iterable[T], size_bytes: int, *, at_least: int = 1) 
 
 
 def newest_that_fit(items: Sequence[T]) -> list[T]:
-    """For a list inside a record, which would otherwise grow until the record fit no frame."""
+    """Keep the end of a list inside a record, which would otherwise grow until the record fit in no frame."""
     newest = list(items[-DEFAULT_PAGE_ITEMS:])
     return newest if size_of(newest) <= LIST_BYTES else leading_that_fit(reversed(newest), LIST_BYTES)[::-1]

@@ -4,7 +4,11 @@ from typing import NamedTuple
 
 
 class Position(NamedTuple):
-    """A index in a log. The mark is random for each commit, so a rewritten history cannot imitate it."""
+    """An event's sequence number, and the mark of the commit that wrote it.
+
+    Marks are random. A log that lost events and was written again reaches the same seq with another mark, so a
+    reader can tell.
+    """
 
     seq: int
     mark: str

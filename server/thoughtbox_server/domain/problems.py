@@ -1,11 +1,4 @@
-"""Opening, updating and listing problems.
-
-Taking a problem, and giving it back.
-
-Problems that wait for others.
-
-Whether two problems touch the same files.
-"""
+"""Rules and queries for problems: creating, claiming, updating and listing them, and their dependencies."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -39,6 +32,15 @@ from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.problems import BLOCKED, FINISHED
 from thoughtbox_server.domain.state.thoughts import Chain
+
+_TAKE_ANOTHER = "Call claim_problem {workspaceId} with no problemId to take the next ready one."
+
+
+class NothingReady(PreconditionFailed):
+    """No problem can be claimed now.
+
+    It is raised, not returned, so that no result is stored under the idempotency key and a retry can succeed.
+    """
 
 
 def create_problem(state: State, call: Call, args: CreateProblem) -> Decision[NewProblem]:
@@ -87,40 +89,8 @@ def list_problems(state: State, call: Call, args: ListProblems) -> ProblemPage:
     return ProblemPage(problems=problems, next_cursor=next_cursor)
 
 
-def _open(
-    state: State, call: Call, title: str, description: str, parent_id: str | None
-) -> Decision[NewProblem]:
-    problem = Problem(
-        id=call.new_id(),
-        workspace_id=state.log_id,
-        title=title,
-        description=description,
-        created_by=call.actor.author,
-        status="open",
-        comments=[],
-        parent_id=parent_id,
-        created_at=call.now,
-        updated_at=call.now,
-    )
-    yield events.ProblemCreated(problem)
-    return NewProblem(problem_id=problem.id, channel_id=problem.id)
-
-
-_TAKE_ANOTHER = "Call claim_problem {workspaceId} with no problemId to take the next ready one."
-
-
-class NothingReady(PreconditionFailed):
-    """A refusal rather than a result, so that it leaves no receipt and the same key can try again."""
-
-
-def competing_owners(state: State, args: ClaimProblem) -> Iterable[str]:
-    if args.problem_id is None:
-        return owners(state, args)
-    problem = state.problems.find(args.problem_id)
-    return [problem.assigned_to] if problem and problem.assigned_to else []
-
-
 def claim_problem(state: State, call: Call, args: ClaimProblem) -> Decision[Claimed]:
+    """Make the caller the owner and give it a branch. The current owner may claim again, to change `paths`."""
     claimant = call.actor.principal
     if claimant not in state.members:
         raise Forbidden("Only a member can own a problem.", "Call register, then join_workspace.")
@@ -173,44 +143,6 @@ def ready_problems(state: State, call: Call, args: ReadyProblems) -> ProblemPage
     return ProblemPage(problems=problems, next_cursor=next_cursor)
 
 
-def _claimable(state: State, call: Call, problem_id: str | None) -> Problem:
-    if problem_id is None:
-        for _, problem in ready(state, call):
-            if problem.assigned_to != call.actor.principal:
-                return state.problems[problem.id]
-        raise NothingReady("No problem is ready.")
-    problem = _unfinished(state.problems[problem_id])
-    if problem.assigned_to not in (None, call.actor.principal) and not has_lapsed(call, problem):
-        raise AlreadyClaimed(
-            f"{state.members.label(problem.assigned_to)} owns that problem.",
-            _TAKE_ANOTHER,
-            assignedTo=problem.assigned_to,
-        )
-    return problem
-
-
-def _unfinished(problem: Problem) -> Problem:
-    if problem.status in FINISHED:
-        raise PreconditionFailed(
-            f"That problem is {problem.status}.",
-            f'{_TAKE_ANOTHER} update_problem {{status: "open"}} reopens this one.',
-        )
-    return problem
-
-
-def _branch_for(state: State, problem: Problem, claimant: str, wanted: str | None) -> Chain:
-    """A new branch from the main chain's head, or one that is already the problem's or the claimant's."""
-    name = wanted or f"{state.members[claimant].handle}/{problem.id}"
-    branch = state.thoughts.chains.get(name)
-    if branch is None:
-        return Chain(name, state.thoughts.main.head)
-    if branch.problem_id == problem.id or (branch.problem_id is None and branch.creator == claimant):
-        return branch
-    raise PreconditionFailed(
-        f"The branch {quote(name)} is in use for something else.", "Pass another branchId to claim_problem."
-    )
-
-
 def add_dependency(state: State, call: Call, args: AddDependency) -> Decision[ProblemResult]:
     problem, needed = state.problems[args.problem_id], state.problems[args.depends_on_problem_id]
     depends_on = problem.depends_on or []
@@ -244,6 +176,72 @@ def blocked_problems(state: State, call: Call, args: BlockedProblems) -> Problem
     return ProblemPage(problems=problems, next_cursor=next_cursor)
 
 
+def competing_owners(state: State, args: ClaimProblem) -> Iterable[str]:
+    """Name the owners whose leases decide whether a claim succeeds."""
+    if args.problem_id is None:
+        return owners(state, args)
+    problem = state.problems.find(args.problem_id)
+    return [problem.assigned_to] if problem and problem.assigned_to else []
+
+
+def _open(
+    state: State, call: Call, title: str, description: str, parent_id: str | None
+) -> Decision[NewProblem]:
+    problem = Problem(
+        id=call.new_id(),
+        workspace_id=state.log_id,
+        title=title,
+        description=description,
+        created_by=call.actor.author,
+        status="open",
+        comments=[],
+        parent_id=parent_id,
+        created_at=call.now,
+        updated_at=call.now,
+    )
+    yield events.ProblemCreated(problem)
+    return NewProblem(problem_id=problem.id, channel_id=problem.id)
+
+
+def _claimable(state: State, call: Call, problem_id: str | None) -> Problem:
+    """Return the named problem if the caller may claim it or, if none is named, the next ready one."""
+    if problem_id is None:
+        for _, problem in ready(state, call):
+            if problem.assigned_to != call.actor.principal:
+                return state.problems[problem.id]
+        raise NothingReady("No problem is ready.")
+    problem = _unfinished(state.problems[problem_id])
+    if problem.assigned_to not in (None, call.actor.principal) and not has_lapsed(call, problem):
+        raise AlreadyClaimed(
+            f"{state.members.label(problem.assigned_to)} owns that problem.",
+            _TAKE_ANOTHER,
+            assignedTo=problem.assigned_to,
+        )
+    return problem
+
+
+def _unfinished(problem: Problem) -> Problem:
+    if problem.status in FINISHED:
+        raise PreconditionFailed(
+            f"That problem is {problem.status}.",
+            f'{_TAKE_ANOTHER} update_problem {{status: "open"}} reopens this one.',
+        )
+    return problem
+
+
+def _branch_for(state: State, problem: Problem, claimant: str, wanted: str | None) -> Chain:
+    """Return a new branch from the head of main, or an existing one that is the problem's or the claimant's."""
+    name = wanted or f"{state.members[claimant].handle}/{problem.id}"
+    branch = state.thoughts.chains.get(name)
+    if branch is None:
+        return Chain(name, state.thoughts.main.head)
+    if branch.problem_id == problem.id or (branch.problem_id is None and branch.creator == claimant):
+        return branch
+    raise PreconditionFailed(
+        f"The branch {quote(name)} is in use for something else.", "Pass another branchId to claim_problem."
+    )
+
+
 def _set_dependencies(call: Call, problem: Problem, depends_on: list[str]) -> Decision[ProblemResult]:
     if depends_on != (problem.depends_on or []):
         problem = replace(problem, depends_on=depends_on, updated_at=call.now)
@@ -252,13 +250,18 @@ def _set_dependencies(call: Call, problem: Problem, depends_on: list[str]) -> De
 
 
 def _waits_for(state: State, problem: Problem, target_id: str) -> bool:
-    """From both ends in step, until either runs out, so that a chain is as cheap to extend at either end."""
+    """Whether `problem` depends on the target, directly or not.
+
+    The search goes from both ends in step and stops when either runs out, so that a long chain of dependencies is
+    cheap to extend at either end.
+    """
     needed = _reached(problem.id, lambda each: state.problems[each].depends_on or ())
     waiting = _reached(target_id, state.problems.dependents_of)
     return any(down == target_id or up == problem.id for down, up in zip(needed, waiting, strict=False))
 
 
 def _reached(start: str, links_of: Callable[[str], Iterable[str]]) -> Iterator[str]:
+    """Yield every id that can be reached from `start`."""
     reached, frontier = {start}, [start]
     while frontier:
         for each in links_of(frontier.pop()):

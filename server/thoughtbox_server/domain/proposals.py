@@ -120,7 +120,7 @@ def list_proposals(state: State, call: Call, args: ListProposals) -> ProposalPag
 
 
 def _reason_to_override(given: str | None) -> str | None:
-    """Models take `override` for a switch, and send it in quotes."""
+    """Return the reason given for an override. Models often mistake it for a flag, and send "true" or "false"."""
     word = (given or "").strip().lower()
     if word in ("true", "yes", "1"):
         raise InvalidArgs(
@@ -154,6 +154,7 @@ def _latest_approval(state: State, proposal: Proposal) -> Standing:
 
 
 def _objections(state: State, proposal: Proposal) -> Iterator[str]:
+    """Yield each reason not to merge: reviewers' verdicts, then conflicts and undermined claims."""
     for reviewer, standing in state.proposals.standings[proposal.id].items():
         if standing.verdict != "approve":
             yield f"The latest verdict of {state.members.label(reviewer)} is {standing.verdict}."

@@ -1,4 +1,4 @@
-"""Showing a writer the teammates' claims that are nearest to its own. It is a read: nothing of it is stored."""
+"""Showing a writer the teammates' claims that are most similar to its own. Nothing here is stored."""
 
 from collections.abc import Iterable
 from itertools import groupby, takewhile
@@ -28,7 +28,7 @@ UNRECORDED_HINT = (
 
 
 def add_related(state: State, result: Checked, *, wanted: bool) -> None:
-    """Complete a write's result, after its receipt has been made."""
+    """Fill in a write's `related`. This runs after the result is saved for retries, so the list is not stored."""
     result.related = []
     if not (wanted and result.claims):
         return

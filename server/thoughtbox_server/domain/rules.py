@@ -1,9 +1,10 @@
-"""The shape of the pure core. Nothing in `hub`, `gateway`, `claims` or `state` does I/O or reads a clock.
+"""The types that rules and queries are written against.
 
-A rule decides a write. It is a generator that changes nothing: it yields events, each of which is applied
-to the state before the rule resumes, and returns the result. It should refuse before its first event: after
-one, a refusal still writes nothing, but costs a reload of the log.
-A query answers a read from the state, or names the events whose bodies it needs with a Fetch.
+A rule decides a write. It is a generator that changes nothing itself: it yields events and returns the result.
+The engine applies each event to the state before it resumes the rule. A rule should raise any error before its
+first event. A later error still writes nothing, but the state must then be reloaded from the log.
+
+A query answers a read from the state. If it needs the bodies of stored events, it returns a `Fetch`.
 """
 
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
@@ -44,7 +45,10 @@ class Topic(NamedTuple):
 
 
 class Call(Struct):
-    """All that a rule may know of the world outside its log."""
+    """Everything that a rule may know besides its log: the caller, the time, new ids and agents' presence.
+
+    A rule appends to `warnings`, which are returned with its result.
+    """
 
     actor: Actor
     now_ms: int
@@ -60,24 +64,28 @@ class Call(Struct):
         return timestamp(self.now_ms)
 
     def coordinates(self, state: State) -> bool:
+        """Whether the caller has the coordinator's rights, as the admin always does."""
         return self.actor.is_admin or self.actor.principal == state.members.coordinator_id
 
     def seen(self, agent_id: str) -> AgentPresence:
-        """An agent that wasn't asked about has joined, or taken up work, within this very turn."""
+        """Return an agent's presence.
+
+        If it was not loaded, the agent joined or claimed a problem within this same batch, and so is online.
+        """
         return self.presence.get(agent_id) or AgentPresence(True, self.now_ms)
 
     def has_lapsed(self, agent_id: str | None, since: str) -> bool:
-        """Whether an agent that has held something since a time has been silent for a whole lease."""
+        """Whether a lease has expired: a whole lease has passed both since `since` and since the agent's last call."""
         last_heard_ms = max(milliseconds(since), self.seen(agent_id).last_call_ms if agent_id else 0)
         return self.now_ms - last_heard_ms > self.lease_s * 1000
 
 
 @dataclass(frozen=True)
 class Fetch(Generic[R]):
-    """A result that is built from stored events, after the turn and off the event loop.
+    """A result that is built from stored events, once the state is no longer locked, and off the event loop.
 
-    `build` gets as many of `seqs`, from the first, as leave the result within a frame. It must not read
-    the state, which has moved on by then.
+    `build` gets the events at `seqs`, from the first, for as long as the result fits in a frame. It must not read
+    the state, which may have changed by then.
     """
 
     seqs: Sequence[int]

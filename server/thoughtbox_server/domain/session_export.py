@@ -1,4 +1,4 @@
-"""A session as a document: Markdown, cipher steps or JSON."""
+"""Exporting a session as Markdown, cipher notation or JSON."""
 
 import re
 from collections import defaultdict
@@ -48,6 +48,8 @@ def session_export(state: State, call: Call, args: SessionExport) -> Fetch[Expor
 
 
 def _links(state: State, steps: Sequence[Step]) -> list[dict[str, Any]]:
+    """Return each thought's links to the thoughts before and after it, for the JSON format."""
+
     def node(step: Step) -> str:
         return thought_ref(state.log_id, step.chain, step.number)
 
@@ -69,7 +71,7 @@ def _links(state: State, steps: Sequence[Step]) -> list[dict[str, Any]]:
 
 @until_next_event
 def _forks(state: State) -> dict[int, list[Step]]:
-    """The first steps of the branches, by the seq that they grow from."""
+    """Map the seq of each thought that was forked to the first steps of its branches."""
     forks: defaultdict[int, list[Step]] = defaultdict(list)
     for branch in state.thoughts.branches:
         if branch.fork:

@@ -1,6 +1,6 @@
-"""Reading a session whole, and coming back to one.
+"""Queries on a whole session: reading it, resuming it, and analysing its structure.
 
-A session's shape in figures, from counts that the state keeps current.
+The analyses use counts that the state keeps up to date, and read no thoughts.
 """
 
 from collections.abc import Sequence
@@ -41,21 +41,8 @@ from thoughtbox_server.domain.timestamps import milliseconds
 
 MAX_DESCRIPTION_CHARS = 1000
 
-
-def session_view(state: State) -> Session:
-    assert state.session is not None
-    return Session(
-        id=state.log_id,
-        title=state.session.title,
-        description=state.workspace.description[:MAX_DESCRIPTION_CHARS] if state.workspace else None,
-        tags=state.session.tags,
-        thought_count=len(state.thoughts.main.steps),
-        branch_count=len(state.thoughts.branches),
-        created_at=state.created_at,
-        updated_at=state.updated_at,
-        # A read writes nothing, so the last access on record is the last write.
-        last_accessed_at=state.updated_at,
-    )
+MINUTE_MS = 60_000
+MAX_BRANCHES_PER_PAGE = 400
 
 
 def load_context(state: State, call: Call, args: LoadContext) -> Fetch[LoadedContext]:
@@ -97,17 +84,6 @@ def session_get(state: State, call: Call, args: SessionGet) -> Fetch[WholeSessio
         return WholeSession(session=session, thoughts=main, branches=branches, next_cursor=next_cursor)
 
     return Fetch([step.seq for step in window.cut(state.thoughts.in_order)], build)
-
-
-def _now_active(session: Session) -> str:
-    return (
-        f"The session {quote(session.title)} is active, with {session.thought_count} thoughts on its main chain "
-        f"and {session.branch_count} branches. Call thought to go on."
-    )
-
-
-MINUTE_MS = 60_000
-MAX_BRANCHES_PER_PAGE = 400
 
 
 def get_structure(state: State, call: Call, args: GetStructure) -> Structure:
@@ -182,6 +158,29 @@ def session_analyze(state: State, call: Call, args: SessionAnalyze) -> SessionAn
             has_convergence=bool(thoughts.branches) and thoughts.in_order[-1].chain == MAIN,
             is_complete=thoughts.is_complete,
         ),
+    )
+
+
+def session_view(state: State) -> Session:
+    assert state.session is not None
+    return Session(
+        id=state.log_id,
+        title=state.session.title,
+        description=state.workspace.description[:MAX_DESCRIPTION_CHARS] if state.workspace else None,
+        tags=state.session.tags,
+        thought_count=len(state.thoughts.main.steps),
+        branch_count=len(state.thoughts.branches),
+        created_at=state.created_at,
+        updated_at=state.updated_at,
+        # A read writes nothing, so the last access on record is the last write.
+        last_accessed_at=state.updated_at,
+    )
+
+
+def _now_active(session: Session) -> str:
+    return (
+        f"The session {quote(session.title)} is active, with {session.thought_count} thoughts on its main chain "
+        f"and {session.branch_count} branches. Call thought to go on."
     )
 
 

@@ -1,9 +1,4 @@
-"""Finding the branch or the thought that a caller names.
-
-Adding a thought: which chain it goes on, its number and its hash.
-
-Reading thoughts back.
-"""
+"""Adding thoughts to a session, reading them back, and finding the branch or thought that a caller names."""
 
 import bisect
 import itertools
@@ -39,33 +34,13 @@ _NUMBERED = re.compile(
     r"(?:(?P<session>[^/#]+)(?:/(?P<branch>.+))?#|thought-|[#S])?(?P<number>[0-9]{1,10})", re.S
 )
 
-
-def branch_names(state: State) -> list[str]:
-    """The newest branches, oldest first."""
-    newest = itertools.islice(reversed(state.thoughts.chains), MAX_LISTED_BRANCHES)
-    return [name for name in newest if name != MAIN][::-1]
-
-
-def find_chain(state: State, name: str | None) -> Chain:
-    if chain := state.thoughts.chains.get(name or MAIN):
-        return chain
-    known = ", ".join(map(quote, [MAIN, *branch_names(state)[-10:]]))
-    raise NotFound(f"This session has no branch {quote(name)}.", f"It has {known}.")
-
-
-def find_step(state: State, ref: int | str, branch_id: str | None = None) -> Step | None:
-    """A bare number is on `branch_id`, or on the main chain."""
-    text = str(ref).strip()
-    if _HASH.fullmatch(text.lower()) and (step := state.thoughts.by_hash(text.lower())):
-        return step
-    parts = _NUMBERED.fullmatch(text)
-    if parts is None or parts["session"] not in (None, state.log_id):
-        return None
-    chain = state.thoughts.chains.get(parts["branch"] or branch_id or MAIN)
-    return chain.by_number.get(int(parts["number"])) if chain else None
+DEFAULT_LAST = 5
+MAX_RENDERED_CHARS = 4000
+MAX_RENDERED_LINES = 100
 
 
 def add_thought(state: State, call: Call, args: AddThought) -> Decision[ThoughtResult]:
+    """Append a thought to its chain and check its claims. The first thought also starts the session."""
     chain = _choose_chain(state, call, args)
     revised = _revised_step(chain, call, args)
     thought = next_thought(state, call, chain, args.thought, number=args.thought_number)
@@ -102,6 +77,64 @@ def add_thought(state: State, call: Call, args: AddThought) -> Decision[ThoughtR
     return result
 
 
+def read_thoughts(state: State, call: Call, args: ReadThoughts) -> Fetch[ThoughtPage]:
+    chain = find_chain(state, args.branch_id)
+    asked, steps, window, end = _select(chain, args)
+    session_id, branches = state.log_id, branch_names(state)
+
+    def build(found: Sequence[Event]) -> ThoughtPage:
+        return ThoughtPage(
+            session_id=session_id,
+            query=f"{asked} of {chain.name}",
+            count=len(found),
+            thoughts=[event.data for event in found],
+            available_branches=branches or None,
+            next_cursor=window.next_cursor(len(found), end),
+        )
+
+    return Fetch([step.seq for step in steps], build)
+
+
+def timeline(state: State, call: Call, args: Timeline) -> Fetch[TimelinePage]:
+    window, session_id, total = Window.of(args), state.log_id, len(state.thoughts.in_order)
+
+    def build(found: Sequence[Event]) -> TimelinePage:
+        thoughts = [event.data for event in found]
+        return TimelinePage(
+            session_id=session_id,
+            thoughts=thoughts,
+            rendered=render_timeline(map(abridged, thoughts)),
+            next_cursor=window.next_cursor(len(found), total),
+        )
+
+    return Fetch([step.seq for step in window.cut(state.thoughts.in_order)], build)
+
+
+def branch_names(state: State) -> list[str]:
+    """Return the names of the most recent branches, in the order created."""
+    newest = itertools.islice(reversed(state.thoughts.chains), MAX_LISTED_BRANCHES)
+    return [name for name in newest if name != MAIN][::-1]
+
+
+def find_chain(state: State, name: str | None) -> Chain:
+    if chain := state.thoughts.chains.get(name or MAIN):
+        return chain
+    known = ", ".join(map(quote, [MAIN, *branch_names(state)[-10:]]))
+    raise NotFound(f"This session has no branch {quote(name)}.", f"It has {known}.")
+
+
+def find_step(state: State, ref: int | str, branch_id: str | None = None) -> Step | None:
+    """Find a thought by ref, hash or number. A bare number is looked up on `branch_id`, or on the main chain."""
+    text = str(ref).strip()
+    if _HASH.fullmatch(text.lower()) and (step := state.thoughts.by_hash(text.lower())):
+        return step
+    parts = _NUMBERED.fullmatch(text)
+    if parts is None or parts["session"] not in (None, state.log_id):
+        return None
+    chain = state.thoughts.chains.get(parts["branch"] or branch_id or MAIN)
+    return chain.by_number.get(int(parts["number"])) if chain else None
+
+
 def next_thought(
     state: State,
     call: Call,
@@ -111,7 +144,7 @@ def next_thought(
     number: int | None = None,
     merged_hash: str | None = None,
 ) -> Thought:
-    """The thought that would follow a chain's head, hashed. It has no claims yet."""
+    """Build and hash the thought that would follow a chain's head. Its claims are filled in later."""
     if number is None:
         number = chain.next_number
     elif number in chain.by_number:
@@ -138,6 +171,15 @@ def next_thought(
     )
 
 
+def abridged(thought: Thought) -> Thought:
+    """Truncate a long thought for rendering. The result holds the whole thought next to the rendering."""
+    text = "\n".join(thought.thought[:MAX_RENDERED_CHARS].splitlines()[:MAX_RENDERED_LINES])
+    is_long = (
+        len(thought.thought) > MAX_RENDERED_CHARS or len(thought.thought.splitlines()) > MAX_RENDERED_LINES
+    )
+    return replace(thought, thought=f"{text} […]") if is_long else thought
+
+
 def _session_start(state: State, call: Call, args: AddThought) -> events.SessionStart:
     topic = call.new_session or Topic()
     if topic.is_hidden_from_team:
@@ -154,6 +196,7 @@ def _session_start(state: State, call: Call, args: AddThought) -> events.Session
 
 
 def _choose_chain(state: State, call: Call, args: AddThought) -> Chain:
+    """Return the chain to write to, which may be new. Only a problem's owner may write to its branch."""
     name = args.branch_id or _default_chain_name(state, call)
     chain = state.thoughts.chains.get(name)
     if chain is None:
@@ -175,6 +218,7 @@ def _choose_chain(state: State, call: Call, args: AddThought) -> Chain:
 
 
 def _default_chain_name(state: State, call: Call) -> str:
+    """Return the branch of the caller's problem if it has exactly one in progress, and otherwise main."""
     if not state.problems.catalog:
         return MAIN
     work = list(itertools.islice(state.problems.in_progress(call.actor.principal), 2))
@@ -230,6 +274,7 @@ def _revised_step(chain: Chain, call: Call, args: AddThought) -> Step | None:
 
 
 def _superseded_ref(state: State, call: Call, revised: Step) -> str | None:
+    """Return the revised thought's ref, unless it is a teammate's, whose claims a revision cannot replace."""
     if state.workspace and revised.principal not in (None, call.actor.principal):
         call.warnings.append(
             "The revised thought is another agent's, so its claims stand. REFUTE: disputes them."
@@ -238,55 +283,8 @@ def _superseded_ref(state: State, call: Call, revised: Step) -> str | None:
     return thought_ref(state.log_id, revised.chain, revised.number)
 
 
-DEFAULT_LAST = 5
-MAX_RENDERED_CHARS = 4000
-MAX_RENDERED_LINES = 100
-
-
-def read_thoughts(state: State, call: Call, args: ReadThoughts) -> Fetch[ThoughtPage]:
-    chain = find_chain(state, args.branch_id)
-    asked, steps, window, end = _select(chain, args)
-    session_id, branches = state.log_id, branch_names(state)
-
-    def build(found: Sequence[Event]) -> ThoughtPage:
-        return ThoughtPage(
-            session_id=session_id,
-            query=f"{asked} of {chain.name}",
-            count=len(found),
-            thoughts=[event.data for event in found],
-            available_branches=branches or None,
-            next_cursor=window.next_cursor(len(found), end),
-        )
-
-    return Fetch([step.seq for step in steps], build)
-
-
-def timeline(state: State, call: Call, args: Timeline) -> Fetch[TimelinePage]:
-    window, session_id, total = Window.of(args), state.log_id, len(state.thoughts.in_order)
-
-    def build(found: Sequence[Event]) -> TimelinePage:
-        thoughts = [event.data for event in found]
-        return TimelinePage(
-            session_id=session_id,
-            thoughts=thoughts,
-            rendered=render_timeline(map(abridged, thoughts)),
-            next_cursor=window.next_cursor(len(found), total),
-        )
-
-    return Fetch([step.seq for step in window.cut(state.thoughts.in_order)], build)
-
-
-def abridged(thought: Thought) -> Thought:
-    """A rendering sits beside the whole thoughts in its result, so it can leave out the end of a long one."""
-    text = "\n".join(thought.thought[:MAX_RENDERED_CHARS].splitlines()[:MAX_RENDERED_LINES])
-    is_long = (
-        len(thought.thought) > MAX_RENDERED_CHARS or len(thought.thought.splitlines()) > MAX_RENDERED_LINES
-    )
-    return replace(thought, thought=f"{text} […]") if is_long else thought
-
-
 def _select(chain: Chain, args: ReadThoughts) -> tuple[str, Sequence[Step], Window, int]:
-    """What was asked for in words, the page's steps, its window, and the index where the selection ends."""
+    """Return a description of the selection, the page's steps, its window, and the index where the selection ends."""
     if (number := args.thought_number) is not None:
         if number not in chain.by_number:
             raise NotFound(

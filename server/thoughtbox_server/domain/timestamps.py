@@ -18,7 +18,7 @@ def _to_the_second(moment_s: int) -> str:
 
 
 def milliseconds(moment: datetime | str) -> int:
-    """A time with no zone is taken as UTC."""
+    """Convert to milliseconds since the epoch. A time with no zone is taken as UTC."""
     if isinstance(moment, str):
         moment = datetime.fromisoformat(moment)
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MILLISECOND

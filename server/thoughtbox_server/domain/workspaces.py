@@ -1,9 +1,4 @@
-"""Creating, joining and looking over a workspace.
-
-Leaving, being removed, and the doors of a workspace.
-
-The team at a glance, and who coordinates it.
-"""
+"""Rules and queries for workspaces: membership, invites, the coordinator's role, archiving and overviews."""
 
 import itertools
 from collections.abc import Iterator
@@ -47,13 +42,6 @@ from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.proposals import PENDING
 from thoughtbox_server.domain.timestamps import timestamp
-
-
-def members_shown(state: State, args: object) -> Iterator[str]:
-    windows = [Window(), Window.of(args)] if isinstance(args, Listing) else [Window()]
-    for start, limit in windows:
-        for _, member in itertools.islice(state.members.numbered(start), limit):
-            yield member.agent_id
 
 
 def create_workspace(state: State, call: Call, args: CreateWorkspace) -> Decision[NewWorkspace]:
@@ -111,63 +99,6 @@ def workspace_status(state: State, call: Call, args: WorkspaceStatus) -> Workspa
     )
 
 
-def check_admission(state: State, agent_id: str | None, invite: str | None) -> None:
-    if agent_id in state.members:
-        return
-    if agent_id in state.members.barred:
-        raise Forbidden("You were removed from this workspace.", "Its coordinator can let in another agent.")
-    if state.invite_hash and state.invite_hash != hash_secret(invite or ""):
-        raise Forbidden(
-            f"This workspace is private, and {'that is not its' if invite else 'joining needs its'} invite.",
-            "Ask its coordinator for the current one, and pass it as invite.",
-        )
-    if state.is_archived:
-        raise PreconditionFailed("This workspace is archived.", "Its coordinator can bring it back.")
-
-
-def members_page(state: State, call: Call, window: Window) -> tuple[list[Member], str | None]:
-    members = state.members.numbered(window.start)
-    views = ((index, member_view(state, call, member)) for index, member in members)
-    return take_page(views, window.limit, LIST_BYTES)
-
-
-def _new_member(state: State, call: Call, role: Role) -> Member:
-    name = call.actor.principal_name
-    return Member(
-        agent_id=call.actor.principal,
-        name=name,
-        handle=state.members.handle_of(call.actor.principal) or state.members.free_handle(name),
-        role=role,
-        status="online",
-        joined_at=call.now,
-        last_seen_at=call.now,
-        profile=call.actor.profile,
-    )
-
-
-def member_view(state: State, call: Call, member: Member) -> Member:
-    seen = call.seen(member.agent_id)
-    work = next(state.problems.in_progress(member.agent_id), None)
-    return replace(
-        member,
-        status="online" if seen.online else "offline",
-        last_seen_at=max(timestamp(seen.last_call_ms), member.joined_at),
-        current_work=work and work.id,
-    )
-
-
-def _workspace_view(state: State, call: Call) -> Workspace:
-    assert state.workspace is not None
-    agents, _ = members_page(state, call, Window())
-    return replace(
-        state.workspace,
-        agents=agents,
-        agent_count=len(state.members),
-        archived=state.is_archived,
-        updated_at=state.updated_at,
-    )
-
-
 def leave_workspace(state: State, call: Call, args: LeaveWorkspace) -> Decision[Result]:
     if call.actor.principal not in state.members or call.actor.agent_id != call.actor.principal:
         raise Forbidden("Only a member can leave, and only in its own name.", "Call it as that member.")
@@ -195,21 +126,6 @@ def archive_workspace(state: State, call: Call, args: ArchiveWorkspace) -> Decis
     if args.archived != state.is_archived:
         yield events.WorkspaceArchived(events.Archival(archived=args.archived))
     return Result()
-
-
-def _depart(state: State, call: Call, member: Member, *, removed: bool) -> Decision[None]:
-    if member.role == "coordinator" and len(state.members) > 1:
-        raise PreconditionFailed(
-            "The others would be left with no coordinator.",
-            "Call transfer_coordinator {workspaceId, to} first.",
-        )
-    for problem in list(state.problems.in_progress(member.agent_id)):
-        yield events.ProblemStatusChanged(replace(freed(problem), updated_at=call.now))
-    yield events.AgentLeft(events.Departure(agent_id=member.agent_id, handle=member.handle, removed=removed))
-
-
-def handover_parties(state: State, args: TransferCoordinator) -> list[str]:
-    return [state.members.named(args.to).agent_id, *filter(None, [state.members.coordinator_id])]
 
 
 def transfer_coordinator(state: State, call: Call, args: TransferCoordinator) -> Decision[HandedOver]:
@@ -247,3 +163,87 @@ def workspace_digest(state: State, call: Call, args: WorkspaceDigest) -> Digest:
         ),
         next_cursor=next_cursor,
     )
+
+
+def members_shown(state: State, args: object) -> Iterator[str]:
+    """Name the members that the result will list, so that their presence is loaded."""
+    windows = [Window(), Window.of(args)] if isinstance(args, Listing) else [Window()]
+    for start, limit in windows:
+        for _, member in itertools.islice(state.members.numbered(start), limit):
+            yield member.agent_id
+
+
+def check_admission(state: State, agent_id: str | None, invite: str | None) -> None:
+    """Raise unless the agent is a member or may join."""
+    if agent_id in state.members:
+        return
+    if agent_id in state.members.barred:
+        raise Forbidden("You were removed from this workspace.", "Its coordinator can let in another agent.")
+    if state.invite_hash and state.invite_hash != hash_secret(invite or ""):
+        raise Forbidden(
+            f"This workspace is private, and {'that is not its' if invite else 'joining needs its'} invite.",
+            "Ask its coordinator for the current one, and pass it as invite.",
+        )
+    if state.is_archived:
+        raise PreconditionFailed("This workspace is archived.", "Its coordinator can bring it back.")
+
+
+def members_page(state: State, call: Call, window: Window) -> tuple[list[Member], str | None]:
+    members = state.members.numbered(window.start)
+    views = ((index, member_view(state, call, member)) for index, member in members)
+    return take_page(views, window.limit, LIST_BYTES)
+
+
+def member_view(state: State, call: Call, member: Member) -> Member:
+    """Return a member with its current presence and problem."""
+    seen = call.seen(member.agent_id)
+    work = next(state.problems.in_progress(member.agent_id), None)
+    return replace(
+        member,
+        status="online" if seen.online else "offline",
+        last_seen_at=max(timestamp(seen.last_call_ms), member.joined_at),
+        current_work=work and work.id,
+    )
+
+
+def handover_parties(state: State, args: TransferCoordinator) -> list[str]:
+    """Name the next coordinator and the current one, so that their presence is loaded."""
+    return [state.members.named(args.to).agent_id, *filter(None, [state.members.coordinator_id])]
+
+
+def _new_member(state: State, call: Call, role: Role) -> Member:
+    name = call.actor.principal_name
+    return Member(
+        agent_id=call.actor.principal,
+        name=name,
+        handle=state.members.handle_of(call.actor.principal) or state.members.free_handle(name),
+        role=role,
+        status="online",
+        joined_at=call.now,
+        last_seen_at=call.now,
+        profile=call.actor.profile,
+    )
+
+
+def _workspace_view(state: State, call: Call) -> Workspace:
+    assert state.workspace is not None
+    agents, _ = members_page(state, call, Window())
+    return replace(
+        state.workspace,
+        agents=agents,
+        agent_count=len(state.members),
+        archived=state.is_archived,
+        updated_at=state.updated_at,
+    )
+
+
+def _depart(state: State, call: Call, member: Member, *, removed: bool) -> Decision[None]:
+    """Release a member's problems in progress, and remove it from the workspace."""
+    if member.role == "coordinator" and len(state.members) > 1:
+        raise PreconditionFailed(
+            "The others would be left with no coordinator.",
+            "Call transfer_coordinator {workspaceId, to} first.",
+        )
+    for problem in list(state.problems.in_progress(member.agent_id)):
+        yield events.ProblemStatusChanged(replace(freed(problem), updated_at=call.now))
+    yield events.AgentLeft(events.Departure(agent_id=member.agent_id, handle=member.handle, removed=removed))

@@ -1,4 +1,4 @@
-"""Records by id and in the order made, indexed so that a filtered page costs only what it returns."""
+"""A collection of records by id and in creation order, indexed so that a filtered page costs only what it returns."""
 
 import bisect
 from collections.abc import Hashable, Iterable, Iterator
@@ -11,6 +11,11 @@ T = TypeVar("T")
 
 
 class Catalog(Generic[T]):
+    """Records that can be filtered by tag. A record keeps its index when it is replaced.
+
+    An unknown id raises NotFound, which names the `noun` and the operation that the records are `listed_by`.
+    """
+
     def __init__(self, noun: str, listed_by: str) -> None:
         self._noun = noun
         self._listed_by = listed_by
@@ -53,7 +58,7 @@ class Catalog(Generic[T]):
         return sum(len(self._indexes_by_tag.get(tag, ())) for tag in tags)
 
     def numbered(self, tag: Hashable = None, start: int = 0) -> Iterator[tuple[int, T]]:
-        """The records with a tag, or all of them, each with its index, from the index `start` on."""
+        """Yield (index, record) from the index `start` on, for the records with `tag`, or for all."""
         indexes = range(len(self._records)) if tag is None else self._indexes_by_tag.get(tag, [])
         for at in range(bisect.bisect_left(indexes, start), len(indexes)):
             yield indexes[at], self._records[indexes[at]]

@@ -11,6 +11,8 @@ LATEST_FROM_PEOPLE = 3
 
 
 class Channel:
+    """The seq and the time of each message in one channel. The text stays in the log."""
+
     __slots__ = ("seqs", "times_ms")
 
     def __init__(self, columns: Columns, problem_id: str | None) -> None:
@@ -19,7 +21,7 @@ class Channel:
 
 
 class Channels:
-    """The workspace's own channel is the one with no problem id."""
+    """All channels, by problem id. The workspace's own channel has the id None."""
 
     def __init__(self, columns: Columns) -> None:
         self._columns = columns

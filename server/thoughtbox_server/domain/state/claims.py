@@ -1,4 +1,4 @@
-"""The conflict engine's ledger, fed from events."""
+"""Keeps the claim ledger up to date by converting events into its records and changes."""
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.claims import Claim
@@ -9,17 +9,19 @@ from thoughtbox_server.domain.state.thoughts import MAIN, thought_ref
 ClaimEvent = (
     events.ConflictDetected | events.ConflictResolved | events.ClaimStatusChanged | events.PremiseUndermined
 )
+# The events whose text can hold claims.
 TextEvent = events.ThoughtAdded | events.MessagePosted
 
 
 def source_of(
     record: Thought | ChannelMessage, handle: str | None, on_behalf_of: str | None, seq: int
 ) -> ledger.Source:
+    """Describe where a claim was made and by whom, as the ledger needs it."""
     if isinstance(record, Thought):
         chain, step, author = record.branch_id or MAIN, record.thought_number, record.agent_id
         ref = thought_ref(record.session_id, chain, step)
     else:
-        # Whoever sent a system message answers for its claims.
+        # The claims in a system message belong to whoever sent it.
         ref, chain, step, author = (
             record.id,
             f"channel {record.problem_id or ''}",

@@ -1,6 +1,7 @@
-"""What grows with a log's length, kept in arrays that are only appended to.
+"""Append-only arrays, for the parts of the state that grow with every event.
 
-That takes a few bytes for each event, gives the garbage collector nothing to scan, and loads at the speed of a copy.
+They take a few bytes for each event, give the garbage collector nothing to scan, and load from a snapshot by a
+plain copy.
 """
 
 from array import array
@@ -11,7 +12,10 @@ T = TypeVar("T")
 
 
 class Columns:
-    """Each has a name, whose first letter is the type code of its array."""
+    """Named arrays, created on first use. A name's first letter is its array's type code.
+
+    Snapshots store the names, so changing one needs a new snapshot VERSION.
+    """
 
     def __init__(self) -> None:
         self._arrays: dict[str, array[int]] = {}
@@ -23,7 +27,7 @@ class Columns:
         return self._arrays[name]
 
     def take_growth(self) -> dict[str, memoryview]:
-        """What each has gained since this was last called."""
+        """Return the bytes appended to each column since the last snapshot."""
         growth = {}
         for name, column in self._arrays.items():
             if len(column) > self._snapshotted[name]:
@@ -32,6 +36,7 @@ class Columns:
         return growth
 
     def grow(self, growth: Mapping[str, memoryview]) -> None:
+        """Append the bytes that a snapshot holds."""
         for name, added in growth.items():
             column = self[name]
             column.frombytes(added)
@@ -39,7 +44,7 @@ class Columns:
 
 
 class Mapped(Sequence[T]):
-    """A sequence whose items are made from another's when asked for."""
+    """A lazy view of `source`, with `make` applied to each item that is read."""
 
     def __init__(self, make: Callable[[int], T], source: Sequence[int]) -> None:
         self._make = make

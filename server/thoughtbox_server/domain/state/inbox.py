@@ -1,4 +1,4 @@
-"""Which events concern which agent. Whether it has read them is kept in the cursors, not here."""
+"""Which events each agent is notified of. How far an agent has read is kept in the store, as a cursor."""
 
 import bisect
 import heapq
@@ -26,9 +26,9 @@ Reason = Literal[
 
 
 class NoticeRef(NamedTuple):
-    """A notice without its text, which is written from the event when it is read.
+    """A notice without its text, which is written from the event when the notice is read.
 
-    It may be `about` a problem or a conflict, by id.
+    `about` is the id of the problem or conflict that it concerns, if any.
     """
 
     seq: int
@@ -38,11 +38,13 @@ class NoticeRef(NamedTuple):
 
 
 class Inbox:
+    """The notices of all the agents in one log."""
+
     def __init__(self) -> None:
         self._addressed: defaultdict[str, list[NoticeRef]] = defaultdict(list)
-        # Kept once, not for each member, so that a message to all costs no more than one to one.
+        # Stored once, not for each member, so that notifying everyone costs no more than notifying one.
         self._for_everyone: list[NoticeRef] = []
-        # Where the sender of those changes, so that an agent can step over a long run of its own.
+        # The indexes in that list where the sender changes, so that an agent can skip a long run of its own.
         self._run_starts: list[int] = []
         self._joined_at: dict[str, int] = {}
         self._parents: dict[str, str] = {}
@@ -51,6 +53,7 @@ class Inbox:
         self._joined_at[member_id] = seq
 
     def knows_author(self, event: Event) -> bool:
+        """False if the event is by a delegate whose parent `note_author` has yet to record."""
         return (
             not (event.agent_id and event.on_behalf_of)
             or self._parents.get(event.agent_id) == event.on_behalf_of
@@ -63,7 +66,7 @@ class Inbox:
     def tell(
         self, agents: Iterable[str | None], event: Event, reason: Reason, about: str | None = None
     ) -> None:
-        """A delegate's notice goes to its parent too. Nobody is told of its own act, or twice of one event."""
+        """Notify agents, and the parents of any delegates. Nobody is notified of its own event, or twice of one."""
         addressed = {each for agent in agents if agent for each in (agent, self._parents.get(agent)) if each}
         for agent_id in addressed - {event.agent_id}:
             refs = self._addressed[agent_id]
@@ -76,7 +79,7 @@ class Inbox:
         self._for_everyone.append(NoticeRef(event.seq, reason, event.principal))
 
     def after(self, agent_id: str, seq: int) -> Iterator[NoticeRef]:
-        """The agent's notices past `seq`, oldest first. What is for everyone is for members, since they joined."""
+        """Yield an agent's notices after `seq`, oldest first. A member also gets those sent to all since it joined."""
         refs = self._addressed.get(agent_id, [])
         streams: list[Iterator[NoticeRef]] = [
             (refs[index] for index in range(_first_past(refs, seq), len(refs)))

@@ -1,4 +1,4 @@
-"""Who is in a workspace."""
+"""A workspace's members and their handles."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _PRESENT = "present"
 
 
 class Members:
-    """Those who have left stay on record, so that a handle never passes to another agent."""
+    """The members, by id. Former members stay on record, so that a handle never passes to another agent."""
 
     def __init__(self) -> None:
         self._catalog: Catalog[Member] = Catalog("member", "workspace_status")
@@ -77,16 +77,17 @@ class Members:
         return self[agent_id].handle if agent_id and agent_id in self._catalog else None
 
     def label(self, agent_id: str | None) -> str:
-        """How a message names an agent: by its handle, which is short and holds only safe characters."""
+        """Name an agent in a message. A handle is used because it is short and has only safe characters."""
         handle = self.handle_of(agent_id)
         return f"@{handle}" if handle else "the admin"
 
     def signature(self, principal: str | None) -> str:
-        """Who wrote something: a handle, or else words in brackets, which no handle can be."""
+        """Name an author by its handle or, if it has none, in brackets, which no handle contains."""
         is_person = principal is not None and principal.startswith(ADMIN_PREFIX)
         return self.handle_of(principal) or ("(a person)" if is_person else "(a guest)")
 
     def free_handle(self, name: str) -> str:
+        """Make an unused handle from a name, adding a number if needed."""
         handle = slug = _slug(name)
         number = max(self._slug_counts.get(slug, 0), 1)
         while handle in self._ids_by_handle or handle == EVERYONE:

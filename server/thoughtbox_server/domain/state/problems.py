@@ -1,4 +1,4 @@
-"""A workspace's problems: by status, by owner, and by what they wait for."""
+"""A workspace's problems, indexed by status, owner and dependencies."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
@@ -21,7 +21,7 @@ class Problems:
         return self.catalog[problem_id]
 
     def put(self, problem: Problem) -> list[Problem]:
-        """Returns the unfinished problems that this change has unblocked."""
+        """Add or replace a problem, and return the unfinished problems that this unblocks."""
         before = self.find(problem.id) or problem
         if before.assigned_to and problem.assigned_to not in (None, before.assigned_to):
             self._taken_from[before.assigned_to].add(problem.id)
@@ -48,13 +48,13 @@ class Problems:
         return any(self[each].status not in FINISHED for each in problem.depends_on or ())
 
     def was_taken_from(self, problem: Problem, principal: str) -> bool:
-        """Whether another took it over when the principal's lease had run out."""
+        """Whether another member claimed the problem after the principal's lease on it expired."""
         return problem.assigned_to not in (None, principal) and problem.id in self._taken_from.get(
             principal, ()
         )
 
     def is_displaced(self, principal: str) -> bool:
-        """Whether another is at work on a problem that was taken from the principal."""
+        """Whether another member is working on a problem that was taken from the principal."""
         taken = map(self.__getitem__, self._taken_from.get(principal, ()))
         return any(each.status == "in-progress" and each.assigned_to != principal for each in taken)
 

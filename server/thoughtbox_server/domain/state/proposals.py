@@ -1,4 +1,4 @@
-"""A workspace's proposals, and where each reviewer stands on them."""
+"""A workspace's proposals, and each reviewer's latest verdict on them."""
 
 import heapq
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ PENDING: tuple[ProposalStatus, ...] = ("open", "reviewing")
 
 
 class Standing(NamedTuple):
+    """A reviewer's latest verdict, and the head of the branch when it was given."""
+
     verdict: Verdict
     head_hash: str | None
 
@@ -39,7 +41,7 @@ class Proposals:
         self.standings[proposal.id] = {}
 
     def review(self, proposal: Proposal, reviewer: str | None) -> None:
-        """A comment leaves its reviewer's standing as it was. The newest standing comes last."""
+        """Record a review. A comment does not replace an earlier verdict. Verdicts are kept oldest first."""
         self.put(proposal)
         review, standings = proposal.reviews[-1], self.standings[proposal.id]
         if review.verdict != "comment":

@@ -1,7 +1,8 @@
-"""A snapshot stands in for a stretch of a log when a state is loaded. It is a cache, and holds no text.
+"""Snapshots, which let a state be loaded without replaying every event. They are a cache, and hold no text.
 
-It has what the stretch added to the columns, and names the stretch's landmarks, which are read and applied again.
-So writing one costs the same however long the log is, and the conflict engine's state is never stored.
+Each covers one segment of a log. It holds what the segment appended to the columns, and the seqs of its
+structural events, which are read and applied again on loading. So a snapshot costs the same to write however long
+the log is, and the claim ledger is never stored.
 """
 
 import sys
@@ -12,13 +13,15 @@ import msgspec
 from thoughtbox_server.domain.position import Position
 
 SNAPSHOT_EVENTS = 1000
-# Raise the number whenever the columns, or what counts as a landmark, change. Other snapshots are then made anew.
+# Raise the number whenever the columns, or which events are structural, change. Older snapshots are then rebuilt.
 VERSION = f"1 {sys.byteorder} ".encode()
 
 _CHECKSUM_BYTES = 4
 
 
 class Snapshot(msgspec.Struct, array_like=True):
+    """Covers the events from just `after` one position up to the one that it `reaches`."""
+
     after: Position
     reaches: Position
     structural_seqs: list[int]
@@ -34,7 +37,7 @@ class Snapshot(msgspec.Struct, array_like=True):
 
     @classmethod
     def unpack(cls, stored: bytes) -> "Snapshot | None":
-        """None if it is of another version, or damaged."""
+        """Decode a stored snapshot. Returns None if it is damaged or of another version."""
         packed = memoryview(stored)[len(VERSION) + _CHECKSUM_BYTES :]
         return _decoder.decode(packed) if stored.startswith(VERSION + _checksum(packed)) else None
 

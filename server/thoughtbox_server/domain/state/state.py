@@ -1,4 +1,4 @@
-"""The state of one log, and how each event moves it."""
+"""The state of one log, and how each kind of event changes it."""
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.errors import ThoughtboxError
@@ -21,7 +21,13 @@ ProblemEvent = (
 
 
 class State:
-    """A log holds one session. Once it has a `workspace`, that is the workspace's main session."""
+    """Everything that rules and queries know of a log.
+
+    A log holds one session. Once it has a `workspace`, that is the workspace's main session.
+
+    An event is routine if it only appends a row to the columns, as most thoughts and messages do. Any other event
+    is structural. Loading from snapshots replays only the structural ones.
+    """
 
     def __init__(self, log_id: str) -> None:
         self.log_id = log_id
@@ -48,6 +54,7 @@ class State:
         self._structural_seqs: list[int] = []
 
     def apply(self, event: events.Event) -> None:
+        """Apply the log's next event."""
         self.position = Position(event.seq, event.mark)
         self.updated_at = event.at
         if not self._is_routine(event):
@@ -61,14 +68,17 @@ class State:
             self._make_snapshot()
 
     def skip_to(self, snapshot: Snapshot) -> None:
-        """Take in a snapshot that follows this state. Its landmarks must then be given to `apply_structure`."""
+        """Load the snapshot that follows this state.
+
+        The caller then passes its structural events to `apply_structure`.
+        """
         self._columns.grow(snapshot.growth)
         self.position = self._last_snapshot_at = snapshot.reaches
         self.updated_at, self.size_bytes = snapshot.updated_at, snapshot.size_bytes
         self.thoughts.total_chars, self.thoughts.is_complete = snapshot.total_chars, snapshot.is_complete
 
     def apply_structure(self, event: events.Event) -> None:
-        """Apply what a landmark changes outside the columns, which may by now hold later events too."""
+        """Apply what a structural event changes outside the columns, which may already hold later events."""
         self.created_at = self.created_at or event.at
         self.inbox.note_author(event)
         match event:
@@ -117,7 +127,7 @@ class State:
                 raise NotImplementedError(event.type)
 
     def _is_routine(self, event: events.Event) -> bool:
-        """Most thoughts, and messages for nobody in particular, only add a row. Any other event is a landmark."""
+        """Whether the event only appends to the columns, so that a snapshot can stand in for it."""
         if isinstance(event, events.ThoughtAdded):
             is_plain = self.thoughts.is_routine(event.data, event.principal)
         elif isinstance(event, events.MessagePosted):
@@ -195,5 +205,5 @@ class State:
             self._claimants[problem.id] = event.agent_id
 
     def _workers_on(self, problem: Problem) -> list[str | None]:
-        """Its owner, and the owner's delegate if that made the claim."""
+        """Return the problem's owner, and the owner's delegate if the delegate claimed it."""
         return [problem.assigned_to, self._claimants[problem.id]] if problem.assigned_to else []

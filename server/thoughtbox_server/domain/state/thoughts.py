@@ -1,6 +1,6 @@
-"""A small record of each thought, whose text stays in the log. A thought's `row` is its index among them all.
+"""A session's thoughts without their text, which stays in the log: their chains, numbers, hashes and authors.
 
-The shape of a session's thoughts: its chains, and which thought follows or revises which.
+The data is kept in columns. A thought's `row` is its index among all the session's thoughts.
 """
 
 import bisect
@@ -18,9 +18,13 @@ from thoughtbox_server.domain.state.columns import Columns, Mapped
 DIGEST_BYTES = 32
 PREFIX_BYTES = 4
 
+MAIN = "main"
+MIN_HASH_DIGITS = 2 * PREFIX_BYTES
+LATEST_PER_AGENT = 3
+
 
 class Step(Struct, gc=False):
-    """`index` is its index on its chain."""
+    """A thought without its text. `index` counts from 0 along its chain; `number` is the thought number."""
 
     seq: int
     chain: str
@@ -38,7 +42,7 @@ def digest_of(content_hash: str) -> bytes:
 
 
 class Steps:
-    """Chains and authors are known by number, in the order of their `chains` and `authors`."""
+    """The table of all thoughts, by row. A row names its chain and author by index into `chains` and `authors`."""
 
     def __init__(self, columns: Columns) -> None:
         self.chains: list[tuple[str, Sequence[int]]] = []
@@ -72,7 +76,10 @@ class Steps:
         return self._digests[row * DIGEST_BYTES : (row + 1) * DIGEST_BYTES].tobytes().hex()
 
     def by_hash(self, digits: str) -> Step | None:
-        """The first step whose hash begins with `digits`, unless two different hashes do."""
+        """Find the first step whose hash begins with `digits`.
+
+        Returns None if no hash does, or if two different ones do.
+        """
         if digits in self._found:
             return self[self._found[digits]]
         found: dict[str, int] = {}
@@ -81,12 +88,12 @@ class Steps:
                 found.setdefault(whole, row)
         if len(found) != 1:
             return None
-        # Markers hold whole hashes, and ask again at each read.
+        # Cached, because consensus markers look up their full hash on every read.
         self._found.update(found)
         return self[found.popitem()[1]]
 
     def _rows_with(self, prefix: bytes) -> Iterator[int]:
-        # A scan, of four bytes a thought. An index would cost every write, and every restart, more than it saved.
+        # This scans four bytes for each thought. An index would cost writes and restarts more than it saved.
         prefixes, at = self._prefixes.tobytes(), -1
         while (at := prefixes.find(prefix, at + 1)) >= 0:
             if at % PREFIX_BYTES == 0:
@@ -94,7 +101,7 @@ class Steps:
 
 
 class ByNumber(Mapping[int, Step]):
-    """One chain's steps. A caller may choose its numbers, so they need not rise."""
+    """One chain's steps, by thought number. Callers may choose numbers, so they can arrive out of order."""
 
     def __init__(self, steps: Steps, rows: "array[int]", out_of_order: "array[int]") -> None:
         self._steps = steps
@@ -127,7 +134,7 @@ class ByNumber(Mapping[int, Step]):
 
     @property
     def numbers(self) -> Sequence[int]:
-        """From the lowest up."""
+        """The thought numbers in ascending order."""
         return Mapped(self._steps.numbers.__getitem__, self._in_order())
 
     @property
@@ -151,11 +158,6 @@ class ByNumber(Mapping[int, Step]):
         return known
 
 
-MAIN = "main"
-MIN_HASH_DIGITS = 2 * PREFIX_BYTES
-LATEST_PER_AGENT = 3
-
-
 class Chain:
     """The main chain or a branch. `fork` is the step that it grows from, if any."""
 
@@ -165,11 +167,12 @@ class Chain:
         self.creator = creator
         self.problem_id: str | None = None
         self.has_begun = False
-        # Until it is enrolled it is only a chain that a rule has in mind, and must leave no trace in the state.
+        # A rule may build a chain and then refuse the write, so it has private columns until it is registered.
         unshared = Columns()
         self._bind(Steps(unshared), unshared)
 
     def register(self, steps: Steps, columns: Columns) -> None:
+        """Attach the chain to the state's columns."""
         self._bind(steps, columns)
         steps.chains.append((self.name, self._rows))
 
@@ -194,7 +197,7 @@ class Chain:
 
     @property
     def head(self) -> Step | None:
-        """What the next thought here builds on."""
+        """The step that the next thought on this chain follows."""
         return self.steps[-1] if self._rows else self.fork
 
     @property
@@ -209,7 +212,11 @@ class Chain:
 
 
 class Thoughts:
-    """`chains` holds a problem's branch from its claim on; `branches` only those that have a thought."""
+    """A session's chains, and the counts that analyses report.
+
+    `chains` includes a problem's branch as soon as the problem is claimed. `branches` has only the branches that
+    hold a thought.
+    """
 
     def __init__(self, columns: Columns) -> None:
         self._columns = columns
@@ -240,6 +247,7 @@ class Thoughts:
         return bool(chain and chain.has_begun and principal in self._authors and not thought.revises_thought)
 
     def apply_structure(self, thought: Thought, seq: int, principal: str | None) -> None:
+        """Record what a thought adds besides its row: a new branch, a new author or a revision."""
         digest_of(thought.content_hash)  # so that a damaged thought fails before it has begun a branch
         number, branch = thought.thought_number, thought.branch_id
         chain = self._chain(
@@ -265,6 +273,7 @@ class Thoughts:
             )
 
     def record(self, thought: Thought, seq: int, principal: str | None) -> None:
+        """Append a thought's row to the columns."""
         chain, row = self.chains[thought.branch_id or MAIN], len(self._steps)
         author, authors_rows = self._authors[principal]
         self._steps.append(seq, thought.thought_number, thought.content_hash, chain.number, author)
@@ -274,12 +283,13 @@ class Thoughts:
         self.is_complete = not thought.next_thought_needed
 
     def give_branch(self, problem: Problem, seq: int) -> None:
+        """Reserve a branch for a problem that has just been claimed."""
         assert problem.branch_id is not None
         chain = self._chain(problem.branch_id, None, problem.branch_from_thought, seq, problem.assigned_to)
         chain.problem_id = problem.id
 
     def lineage(self, chain: Chain) -> list[tuple[Chain, int]]:
-        """All that a chain builds on and holds, oldest first, as chains each with how many of its steps count."""
+        """Return the chain's ancestors and then itself, each with how many of its steps are in the chain's history."""
         segments = [(chain, len(chain.steps))]
         while fork := chain.fork:
             chain = self.chains[fork.chain]
@@ -302,4 +312,5 @@ class Thoughts:
 
 
 def thought_ref(session_id: str, chain: str | None, number: int) -> str:
+    """Format a thought's reference: SESSION#7 on the main chain, or SESSION/BRANCH#7."""
     return f"{session_id}#{number}" if chain in (None, MAIN) else f"{session_id}/{chain}#{number}"
