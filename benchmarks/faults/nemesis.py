@@ -12,9 +12,9 @@ from thoughtbox_server.storage.redis.keys import of_log
 from thoughtbox_server.storage.redis.lock import LEASE_MS
 
 MAX_FAULTS_AT_ONCE = 2
-MAX_TRIES_TO_CATCH_A_TURN = 10
-# A running node ends its turn well within this time.
-TURN_S = 0.2
+MAX_TRIES_TO_CATCH_A_LOCK = 10
+# A running node releases its lock well within this time.
+LOCK_HOLD_S = 0.2
 
 
 class Fault(NamedTuple):
@@ -71,15 +71,15 @@ class Nemesis:
         await self._start(node)
 
     async def pause_node(self, node, seconds):
-        """Freeze a node past its lease, if possible while it has a turn, so that it wakes with a stale one."""
+        """Freeze a node past its lease, if possible while it holds a lock, so that it wakes with a stale one."""
         try:
-            for _ in range(MAX_TRIES_TO_CATCH_A_TURN):
+            for _ in range(MAX_TRIES_TO_CATCH_A_LOCK):
                 node.server.process.send_signal(signal.SIGSTOP)
-                if await self._a_turn_is_stuck():
-                    self.tally["pauses that left a turn stuck"] += 1
+                if await self._a_lock_is_stuck():
+                    self.tally["pauses that left a lock stuck"] += 1
                     break
                 node.server.process.send_signal(signal.SIGCONT)
-                await asyncio.sleep(TURN_S)
+                await asyncio.sleep(LOCK_HOLD_S)
             node.server.process.send_signal(signal.SIGSTOP)
             await asyncio.sleep(LEASE_MS / 1000 + seconds)
         finally:
@@ -114,7 +114,7 @@ class Nemesis:
         async with self._victims["redis"]:
             await asyncio.to_thread(node.server.start)
 
-    async def _a_turn_is_stuck(self):
+    async def _a_lock_is_stuck(self):
         def holders():
             writers = [of_log(workspace).writer for workspace in self._workload.workspace_ids]
             try:
@@ -123,7 +123,7 @@ class Nemesis:
                 return set()
 
         before = await asyncio.to_thread(holders)
-        await asyncio.sleep(TURN_S)
+        await asyncio.sleep(LOCK_HOLD_S)
         return bool(before & await asyncio.to_thread(holders))
 
 

@@ -13,7 +13,7 @@ from thoughtbox_protocol import ThoughtboxError
 WRITERS_PER_NODE = 4
 CALLS_IN_FLIGHT_PER_WRITER = 3
 CONTESTS_AT_ONCE = 12
-# Most writes go to the first workspace, so that the nodes fight over its turn.
+# Most writes go to the first workspace, so that the nodes fight over its lock.
 WORKSPACE_WEIGHTS = (3, 1)
 THOUGHTS_PER_BRANCH = 200
 PATIENCE_S = 120

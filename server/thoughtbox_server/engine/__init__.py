@@ -1,1 +1,1 @@
-"""The logs that this node has loaded, and the turn in which each is read and written."""
+"""Runs commands against the logs: one writer for each loaded log, with batching, group commit and replay."""

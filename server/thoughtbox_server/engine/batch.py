@@ -1,7 +1,4 @@
-"""The calls that share one turn, and so one append and one fsync.
-
-A call that waits for a log's turn, and running those that share one.
-"""
+"""Commands, and the batch in which several of them share one lock, one append and one fsync."""
 
 import asyncio
 import logging
@@ -25,6 +22,11 @@ from thoughtbox_server.storage.worker_thread import settle
 T = TypeVar("T")
 
 MAX_EVENT_BYTES = MAX_FRAME_BYTES - KIB
+MAX_BATCH_BYTES = 4096 * KIB
+# Deciding blocks the event loop, so a batch ends after this long, to let other logs and sockets run.
+MAX_BATCH_S = 0.02
+
+logger = logging.getLogger(__name__)
 
 
 def random_id() -> str:
@@ -33,11 +35,15 @@ def random_id() -> str:
 
 
 def new_mark() -> str:
+    """A random tag for a batch's events. It tells two histories apart where they have the same seq."""
     return os.urandom(4).hex()
 
 
 class Batch:
-    """Events are applied as they are decided, so `state` runs ahead of the store until the append."""
+    """The events, receipts and index entries of one append, and the outcome of each command.
+
+    Events are applied as they are decided, so `state` runs ahead of the store until the append.
+    """
 
     def __init__(
         self, state: State, receipts: Mapping[str, Receipt], attendance: PresenceMap, mark: str
@@ -55,9 +61,11 @@ class Batch:
         self._mark = mark
 
     def receipt(self, key: str) -> Receipt | None:
+        """The result of an earlier write with this idempotency key, in this batch or in the store."""
         return self.receipts.get(key) or self._stored_receipts.get(key)
 
     def carry_out(self, decision: Decision[T], call: Call) -> T:
+        """Run a rule: stamp, record and apply each event that it yields, and return its result."""
         if self.state.damage:
             raise self.state.damage.with_traceback(None)
         while True:
@@ -88,17 +96,12 @@ class Batch:
         self.state.apply(event)
 
 
-MAX_BATCH_BYTES = 4096 * KIB
-# Deciding holds the event loop, so other logs and sockets get a look in at least this often.
-MAX_BATCH_S = 0.02
-
-logger = logging.getLogger(__name__)
-
-
 class Command(Struct, Generic[T], eq=False):
-    """`run` gets the turn. What it returns or raises reaches `then` only once its batch is durable.
+    """A read or write that waits in a log's queue.
 
-    `is_long` says that it has a long text to read for claims.
+    What `run` returns or raises reaches `then` only once the batch is durable. `is_long` means that it has a
+    long text to parse for claims, and so runs on a thread. `key` is its idempotency key. `attending` names
+    the agents whose presence the rule needs, which is fetched before it runs.
     """
 
     run: Callable[[Batch], T]
@@ -117,11 +120,11 @@ class Command(Struct, Generic[T], eq=False):
         try:
             return list(self.attending(state)) if self.attending else []
         except ThoughtboxError:
-            # `run` meets the same fault in the arguments, and there it fails this job alone.
+            # `run` meets the same fault in the arguments, and there it fails this command alone.
             return []
 
     def finish(self, outcome: T | ThoughtboxError) -> None:
-        """Only the first outcome counts."""
+        """Deliver the outcome. Later calls do nothing."""
         then, self.then = self.then, None
         try:
             if then:
@@ -139,24 +142,24 @@ class Command(Struct, Generic[T], eq=False):
 
 
 class DirtyAbort(Exception):
-    """A job failed after it had changed the state, so its whole batch must be decided again."""
+    """A command failed after it had changed the state, so the rest of its batch must be decided again."""
 
-    def __init__(self, job: Command[Any], refusal: ThoughtboxError) -> None:
-        self.job = job
+    def __init__(self, command: Command[Any], refusal: ThoughtboxError) -> None:
+        self.command = command
         self.refusal = refusal
 
 
-def decide(batch: Batch, jobs: list[Command[Any]]) -> None:
-    """Give the batch the outcomes of as many of `jobs`, from the first, as fit in it."""
+def decide(batch: Batch, commands: list[Command[Any]]) -> None:
+    """Run commands in order, and record their outcomes, until the batch reaches its size or time limit."""
     outcomes, deadline = batch.outcomes, time.monotonic() + MAX_BATCH_S
-    for job in jobs:
+    for command in commands:
         emitted = len(batch.entries)
         try:
-            outcomes.append(job.run(batch))
+            outcomes.append(command.run(batch))
         except Exception as error:
             refusal = error if isinstance(error, ThoughtboxError) else internal_error(error)
             if len(batch.entries) > emitted:
-                raise DirtyAbort(job, refusal) from error
+                raise DirtyAbort(command, refusal) from error
             outcomes.append(refusal)
         if batch.size_bytes >= MAX_BATCH_BYTES or time.monotonic() >= deadline:
             break

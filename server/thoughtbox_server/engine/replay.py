@@ -1,6 +1,6 @@
-"""Bringing a state up to the head of its log. Replay applies what was decided; it never decides again.
+"""Rebuilding a log's state from stored events and snapshots. Replay applies events; it never runs a rule.
 
-Loading a state from snapshots. One that is missing, damaged or of another history costs only its own replay.
+Snapshots are a cache. If one is missing, damaged or from another history, its events are replayed instead.
 """
 
 import asyncio
@@ -19,6 +19,8 @@ from thoughtbox_server.storage.damage import MISFIT, MISSING, Damaged, event_of
 from thoughtbox_server.storage.ports import Entry, Logs, history_lost
 
 PAGE_BYTES = 1024 * KIB
+MAX_SNAPSHOTS_PER_STEP = 32
+MAX_STRUCTURAL_BYTES = 4096 * KIB
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +28,9 @@ logger = logging.getLogger(__name__)
 async def pages(
     logs: Logs, log_id: str, after: int, head: int, *, within: Position = START
 ) -> AsyncIterator[list[Entry]]:
-    """The entries past `after`, up to and including `head`, all of one history. Else raises HistoryChanged."""
+    """Yield the entries past `after`, up to and including `head`. Raises HistoryChanged if the log is
+    rewritten meanwhile.
+    """
     while after < head:
         page = await read_page(logs, log_id, after, head, head - after, within)
         yield page
@@ -62,25 +66,24 @@ def note_damage(state: State, damage: Damaged) -> None:
         logger.error("Log %s is read-only. %s", state.log_id, damage.message)
 
 
-MAX_SNAPSHOTS_PER_STEP = 32
-MAX_STRUCTURAL_BYTES = 4096 * KIB
-
-
 async def skip_ahead(logs: Logs, state: State, head: Position) -> bool:
-    """Move toward `head` by some snapshots, and return whether there was one to use."""
-    snapshots = await _following(logs, state, head)
+    """Move the state toward `head` by snapshots, and return whether any could be used.
+
+    A snapshot lists its structural events by seq, so those are fetched and applied.
+    """
+    snapshots = await _next_snapshots(logs, state, head)
     if not snapshots:
         return False
     seqs = [seq for each in snapshots for seq in each.structural_seqs]
     try:
-        # A mark is random, so if the last position stands, all that led up to it does.
+        # A mark is random, so if the log holds the last position, it holds all that led up to it.
         entries = await logs.fetch(state.log_id, seqs, MAX_STRUCTURAL_BYTES, within=snapshots[-1].reaches)
     except HistoryChanged:
         return False
-    structural_seqs: list[Event] = []
+    structural: list[Event] = []
     with contextlib.suppress(Damaged):
-        structural_seqs.extend(map(event_of, entries))
-    start, remaining = state.position, iter(structural_seqs)
+        structural.extend(map(event_of, entries))
+    start, remaining = state.position, iter(structural)
     for snapshot in snapshots:
         its_own = list(itertools.islice(remaining, len(snapshot.structural_seqs)))
         if len(its_own) < len(snapshot.structural_seqs):
@@ -95,7 +98,7 @@ async def skip_ahead(logs: Logs, state: State, head: Position) -> bool:
 
 
 async def save_snapshots(logs: Logs, state: State) -> None:
-    """Store those that the state has made. All its events must be durable."""
+    """Store the snapshots that the state has made. All its events must be durable."""
     made, state.unsaved = state.unsaved, []
     if not state.damage:
         with contextlib.suppress(Unavailable):
@@ -104,15 +107,16 @@ async def save_snapshots(logs: Logs, state: State) -> None:
             )
 
 
-async def _following(logs: Logs, state: State, head: Position) -> list[Snapshot]:
+async def _next_snapshots(logs: Logs, state: State, head: Position) -> list[Snapshot]:
+    """The unbroken run of stored snapshots that starts at the state's position."""
     position = state.position
     ends = range(position.seq + SNAPSHOT_EVENTS, head.seq + 1, SNAPSHOT_EVENTS)[:MAX_SNAPSHOTS_PER_STEP]
     if state.damage or position.seq % SNAPSHOT_EVENTS or not ends:
         return []
-    chained, landmark_count = [], 0
+    chained, structural_count = [], 0
     for snapshot in map(Snapshot.unpack, await logs.snapshots(state.log_id, ends)):
-        if snapshot is None or snapshot.after != position or landmark_count >= MAX_PAGE_ITEMS:
+        if snapshot is None or snapshot.after != position or structural_count >= MAX_PAGE_ITEMS:
             break
         chained.append(snapshot)
-        position, landmark_count = snapshot.reaches, landmark_count + len(snapshot.structural_seqs)
+        position, structural_count = snapshot.reaches, structural_count + len(snapshot.structural_seqs)
     return chained

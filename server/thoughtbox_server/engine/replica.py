@@ -1,5 +1,7 @@
-"""This node's copy of one log. Every entry that it takes in is shown to follow the one before, and is applied
-before it is published: whatever the store loses or rewrites, the copy is never a splice of two histories.
+"""This node's in-memory copy of one log's state.
+
+Each entry is checked to follow the one before, and is applied before it is published. So whatever the store
+loses or rewrites, the copy never mixes two histories.
 """
 
 import logging
@@ -23,9 +25,10 @@ logger = logging.getLogger(__name__)
 
 
 class Replica:
-    """`is_stale` says that the store may have moved in a way that was not heard.
+    """A state, and the commits from other nodes that have yet to be applied to it.
 
-    Once it `is_stopping`, it gives up on reading more than a page.
+    `is_stale` means that commits may have been missed, so the store must be asked. Once `is_stopping` is set,
+    a load that needs more than one page fails.
     """
 
     def __init__(self, feed: Feed, logs: Logs) -> None:
@@ -35,30 +38,32 @@ class Replica:
         self._partly_loaded: State | None = None
         self._feed = feed
         self._logs = logs
-        self._heard: deque[Commit] = deque()
-        self._heard_bytes = 0
+        self._pending: deque[Commit] = deque()
+        self._pending_bytes = 0
 
     @property
-    def has_news(self) -> bool:
-        return self.is_stale or bool(self._heard)
+    def has_pending(self) -> bool:
+        return self.is_stale or bool(self._pending)
 
     def forget(self) -> None:
+        """Discard the state. The next `catch_up` loads it again."""
         self.state = None
 
     def events_behind(self, head: Position) -> int:
         return head.seq - (self.state.position.seq if self.state else 0)
 
     def on_commit(self, commit: Commit) -> None:
-        """Keep a commit for later: a batch may be using the state now."""
-        self._heard.append(commit)
-        self._heard_bytes += commit.size_bytes
-        while self._heard_bytes > MAX_PENDING_BYTES:
-            self._take_heard()
+        """Queue another node's commit. It cannot be applied now, since a batch may be using the state."""
+        self._pending.append(commit)
+        self._pending_bytes += commit.size_bytes
+        while self._pending_bytes > MAX_PENDING_BYTES:
+            self._pop_pending()
             self.is_stale = True
 
-    def apply_heard(self, up_to: float = math.inf) -> None:
-        while self._heard and self._heard[0].after.seq < up_to:
-            commit, state = self._take_heard(), self.state
+    def apply_pending(self, up_to: float = math.inf) -> None:
+        """Apply the queued commits that follow the state's position. A gap makes the replica stale."""
+        while self._pending and self._pending[0].after.seq < up_to:
+            commit, state = self._pop_pending(), self.state
             if state is None:
                 self.is_stale |= bool(self._feed.readers)
             elif commit.after == state.position:
@@ -68,9 +73,9 @@ class Replica:
 
     async def catch_up(self, head: Position) -> State:
         """Bring the state to exactly `head`, or raise StaleHead if the store no longer leads there."""
-        self.apply_heard(up_to=head.seq)
+        self.apply_pending(up_to=head.seq)
         if state := self.state:
-            if await self._read_on(state, head):
+            if await self._replay_to(state, head):
                 return state
             logger.warning(
                 "The store has lost history of log %s, which this node had to seq %d. Loading it again.",
@@ -80,7 +85,7 @@ class Replica:
             self.forget()
         # Kept if the store fails midway: a long load that began anew each time might never end.
         state = self._partly_loaded = self._partly_loaded or State(self._feed.log_id)
-        is_whole = await self._read_on(state, head)
+        is_whole = await self._replay_to(state, head)
         self._partly_loaded = None
         if not is_whole:
             raise StaleHead(state.log_id)
@@ -89,9 +94,10 @@ class Replica:
         self._feed.restart_at(head)
         return state
 
-    async def _read_on(self, state: State, head: Position) -> bool:
+    async def _replay_to(self, state: State, head: Position) -> bool:
+        """Read from the store up to `head`. Returns False if the state turns out to be of another history."""
         while (start := state.position).seq < head.seq:
-            # A state that is in use has readers, who are due every event.
+            # A state that is in use has subscribers, who need every event, so it cannot use snapshots.
             if state is self.state or not await skip_ahead(self._logs, state, head):
                 to_next_snapshot = SNAPSHOT_EVENTS - start.seq % SNAPSHOT_EVENTS
                 try:
@@ -117,7 +123,7 @@ class Replica:
         else:
             self._feed.publish(entries)
 
-    def _take_heard(self) -> Commit:
-        commit = self._heard.popleft()
-        self._heard_bytes -= commit.size_bytes
+    def _pop_pending(self) -> Commit:
+        commit = self._pending.popleft()
+        self._pending_bytes -= commit.size_bytes
         return commit

@@ -1,9 +1,4 @@
-"""Tokens and keys. Only their hashes are stored or compared.
-
-Reaching the connections that showed a token before it was revoked, on whichever node they are.
-
-The register of agents, kept in the directory.
-"""
+"""The registry of agents and their tokens, kept in the directory. Only a token's hash is stored or compared."""
 
 import hmac
 import uuid
@@ -24,31 +19,38 @@ from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.timestamps import timestamp
 from thoughtbox_server.storage.ports import Cursors, Directory, DirectoryRow
 
+_TOKEN_SERIAL = "token_serial"
+_AGENTS = "agents"
+_TOKENS = "tokens"
+
 
 def is_secret(shown: str, expected: str | None) -> bool:
+    """Whether `shown` is the expected secret, compared in constant time."""
     return expected is not None and hmac.compare_digest(hash_secret(shown), hash_secret(expected))
 
 
-_TOKEN_SERIAL = "token_serial"
+class TokenHolder(Protocol):
+    """A connection that has shown a token, and must be told if it is revoked."""
 
-
-class Holder(Protocol):
     def lose(self, agent_id: str) -> None: ...
 
 
 class Revocations:
-    """An agent's tokens are numbered. Whoever holds a lower number than the stored one holds a dead token."""
+    """Tells connections, on any node, that a token which they showed has been revoked.
+
+    An agent's tokens have serial numbers. One with a lower number than the stored one is revoked.
+    """
 
     def __init__(self, cursors: Cursors) -> None:
         self._cursors = cursors
-        self._holders: dict[str, WeakKeyDictionary[Holder, int]] = {}
+        self._holders: dict[str, WeakKeyDictionary[TokenHolder, int]] = {}
 
-    def watch(self, holder: Holder, agent_id: str, serial: int) -> None:
+    def watch(self, holder: TokenHolder, agent_id: str, serial: int) -> None:
         if agent_id not in self._holders:
             self._holders[agent_id] = WeakKeyDictionary()
         self._holders[agent_id][holder] = serial
 
-    def unwatch(self, holder: Holder, agent_id: str) -> None:
+    def unwatch(self, holder: TokenHolder, agent_id: str) -> None:
         if holders := self._holders.get(agent_id):
             holders.pop(holder, None)
 
@@ -57,7 +59,7 @@ class Revocations:
         self._enforce(agent_id, serial)
 
     async def check(self) -> None:
-        """Hear of what other nodes have revoked."""
+        """Apply the revocations that other nodes have stored."""
         self._holders = {agent_id: holders for agent_id, holders in self._holders.items() if holders}
         if self._holders:
             for agent_id, serial in (await self._cursors.read(_TOKEN_SERIAL, list(self._holders))).items():
@@ -67,10 +69,6 @@ class Revocations:
         for holder, held in list(self._holders.get(agent_id, {}).items()):
             if held < serial:
                 holder.lose(agent_id)
-
-
-_AGENTS = "agents"
-_TOKENS = "tokens"
 
 
 class Agent(Record, kw_only=True):
@@ -93,6 +91,8 @@ class Agent(Record, kw_only=True):
 
 
 class Agents:
+    """Registers and authenticates agents, delegates and viewers."""
+
     def __init__(self, directory: Directory, cursors: Cursors) -> None:
         self._directory = directory
         self.revocations = Revocations(cursors)
@@ -120,7 +120,7 @@ class Agents:
             )
         # Derived from the token, so that two attempts that race, on any nodes, make one agent.
         agent_id = args.agent_id or str(uuid.UUID(hash_secret(token_hash)[:32], version=4))
-        # The look-up goes first and the record second, as the commit: a crash between leaves no agent.
+        # The index entry goes first and the record second, as the commit: a crash between leaves no agent.
         await self._directory.put(_TOKENS, token_hash, agent_id.encode())
         agent = await self._claim(
             Agent(
@@ -187,12 +187,12 @@ class Agents:
 
     async def _claim(self, agent: Agent) -> Agent:
         _check_not_reserved(agent.agent_id)
-        standing = await self._directory.claim(_AGENTS, agent.agent_id, msgspec.json.encode(agent))
-        return msgspec.json.decode(standing, type=Agent)
+        stored = await self._directory.claim(_AGENTS, agent.agent_id, msgspec.json.encode(agent))
+        return msgspec.json.decode(stored, type=Agent)
 
 
 def token_index_row(row: DirectoryRow) -> DirectoryRow | None:
-    """If the row is an agent that has a token, the row by which that token finds it."""
+    """If the row is an agent that has a token, the index row that maps the token's hash to it."""
     agent = msgspec.json.decode(row.value, type=Agent) if row.namespace == _AGENTS else None
     return DirectoryRow(_TOKENS, agent.token_hash, row.key.encode()) if agent and agent.token_hash else None
 

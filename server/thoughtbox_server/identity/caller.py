@@ -1,4 +1,4 @@
-"""What one connection has proved about itself."""
+"""Authentication of one connection: the credentials that it has shown, and who its calls act as."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +18,10 @@ MAX_HELD_AGENTS = 1000
 
 
 class Caller:
-    """`presence` is given for a connection that stays open: the agents that it holds are online."""
+    """One connection's identity. It holds every agent whose token it has shown, and acts as one by default.
+
+    Pass `presence` for a connection that stays open, so that the agents which it holds count as online.
+    """
 
     def __init__(self, settings: Settings, agents: Agents, presence: Presence | None = None) -> None:
         self._settings = settings
@@ -56,7 +59,7 @@ class Caller:
             self.become(await self._agents.authenticate(secret), secret)
 
     def show_key(self, key: str) -> bool:
-        """Returns whether it is the admin key. A server without a key minds none that is shown."""
+        """Check a key, and return whether it is the admin key. A server that has no key accepts any."""
         is_admin_key = is_secret(key, self._settings.admin_key)
         if not (is_admin_key or self._settings.key is None or is_secret(key, self._settings.key)):
             raise Unauthenticated("That is not this server's key.", "Ask whoever runs the server for it.")
@@ -129,11 +132,11 @@ class Caller:
         return actor if args.agent_name is None else replace(actor, name=args.agent_name)
 
     def secret_of(self, actor: Actor) -> str | None:
-        """The secret that proved the actor. It lives only as long as this connection."""
+        """The token or admin key that authenticated the actor. It is kept only as long as this connection."""
         return self._settings.admin_key if actor.is_admin else self._tokens.get(actor.principal)
 
     def lose(self, agent_id: str) -> None:
-        """The agent's token has been revoked."""
+        """Stop acting as an agent whose token has been revoked."""
         self._release(agent_id)
         if self.actor.principal == agent_id:
             self.actor, self._is_revoked = Actor(self.actor.guest_id, self.actor.guest_id), True

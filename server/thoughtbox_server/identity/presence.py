@@ -16,7 +16,7 @@ _LAST_CALL = "last_call"
 
 
 class Presence:
-    """Changes are gathered here and stored by `sync`; this node's own answers include them at once."""
+    """Changes are buffered here and stored by `sync`. This node's own answers include them at once."""
 
     def __init__(self, cursors: Cursors) -> None:
         self._cursors = cursors
@@ -40,7 +40,8 @@ class Presence:
         self._unstored_calls[agent_id] = now_ms()
 
     async def attendance(self, agent_ids: Collection[str]) -> PresenceMap:
-        # Taken before the read, which may begin before a store of them ends and end after it.
+        """Whether each agent is connected to any node, and when it last made a call."""
+        # Copied first: a `sync` may store and clear these while the read below, which missed them, is in flight.
         unstored = {each: self._unstored_calls.get(each, 0) for each in agent_ids}
         if self._unannounced:
             await self._announce()
@@ -67,15 +68,15 @@ class Presence:
             changed, self._unannounced = self._unannounced, set()
             arrived = {each for each in changed if each in self._connections}
             try:
-                roll = await self._cursors.announce(
+                announced = await self._cursors.announce(
                     self._node_id, arrived, changed - arrived, NODE_LIFETIME_S
                 )
-                if not roll.known:
+                if not announced.known:
                     changed.update(self._connections)
-                    roll = await self._cursors.announce(
+                    announced = await self._cursors.announce(
                         self._node_id, list(self._connections), (), NODE_LIFETIME_S
                     )
             except BaseException:
                 self._unannounced.update(changed, self._connections)
                 raise
-            return roll.version
+            return announced.version

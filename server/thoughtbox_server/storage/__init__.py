@@ -1,1 +1,1 @@
-"""The three stores, as ports, and their back ends."""
+"""The storage interfaces (logs, directory and cursors), and their SQLite and Redis back ends."""

@@ -1,7 +1,4 @@
-"""Naming damage to a stored log, so that nothing is skipped in silence.
-
-Checking a stored log against its own numbering and hashes.
-"""
+"""Detecting and reporting damage to a stored log, so that no event is skipped in silence."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -16,6 +13,12 @@ from thoughtbox_server.storage.ports import Entry
 MISSING = "is missing"
 UNREADABLE = "cannot be read"
 MISFIT = "does not fit the events before it"
+
+_REASONS = {
+    "content": "The thought does not match its hash.",
+    "parent": "The thought before this one is not the one that it was built on.",
+    "merge": "The thought that this one merged is not there.",
+}
 
 
 class Damaged(Internal):
@@ -35,7 +38,9 @@ def event_of(entry: Entry) -> Event:
 
 
 def require_consecutive(entries: Sequence[Entry], after: int) -> list[Entry]:
-    """The leading entries that follow seq `after` with no gap and are whole. There must be one."""
+    """The leading entries that are readable and follow seq `after` with no gap. Raises Damaged if the first
+    is not.
+    """
     whole: list[Entry] = []
     for seq, entry in enumerate(entries, after + 1):
         fault = MISSING if entry.seq != seq else None if _is_json(entry.body) else UNREADABLE
@@ -56,14 +61,9 @@ def _is_json(body: bytes) -> bool:
     return True
 
 
-_REASONS = {
-    "content": "The thought does not match its hash.",
-    "parent": "The thought before this one is not the one that it was built on.",
-    "merge": "The thought that this one merged is not there.",
-}
-
-
 class LogVerifier:
+    """Checks a log's numbering and hash chains. Feed it every entry, in order."""
+
     def __init__(self) -> None:
         self._chains = ChainVerifier(complete=True)
         self._seq = 0

@@ -1,4 +1,7 @@
-"""Finding a log without reading it. A look-up is written before its event, so it may point at nothing."""
+"""Secondary indexes in the directory, which find a log without reading it.
+
+An index entry is written before its event, so it may point at something that was never committed.
+"""
 
 import asyncio
 import itertools
@@ -20,7 +23,7 @@ _UNCONFIRMED, _CONFIRMED = b"", b"confirmed"
 
 
 class IndexEntry(NamedTuple):
-    shelf: str
+    namespace: str
     key: str
     value: bytes
 
@@ -44,7 +47,7 @@ class Active(msgspec.Struct, omit_defaults=True):
 
 
 class Footprint(NamedTuple):
-    """Where a workspace shows in the directory."""
+    """The index entries that mention a workspace, which must go when it is deleted."""
 
     log_id: str
     entries: list[tuple[str, str]]
@@ -64,6 +67,7 @@ class Footprint(NamedTuple):
 
 
 def index_entries_for(log_id: str, event: events.Event) -> Iterator[IndexEntry]:
+    """The index entries to write before an event is appended."""
     match event:
         case events.SessionStarted(data=start):
             yield IndexEntry(
@@ -79,7 +83,7 @@ def index_entries_for(log_id: str, event: events.Event) -> Iterator[IndexEntry]:
 
 
 def unconfirmed(row: DirectoryRow) -> DirectoryRow:
-    """The row, without any word that a log agrees with it."""
+    """The row, with a membership marked as not yet checked against its log."""
     return (
         DirectoryRow(row.namespace, row.key, _UNCONFIRMED)
         if row.namespace.startswith("memberships/")
@@ -88,6 +92,8 @@ def unconfirmed(row: DirectoryRow) -> DirectoryRow:
 
 
 class Indexes:
+    """Reads and writes the indexes of workspaces, memberships, sessions and branches."""
+
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
 
@@ -95,7 +101,7 @@ class Indexes:
         await asyncio.gather(*(self._directory.put(*each) for each in indexes))
 
     async def record_unless_taken(self, indexes: Iterable[IndexEntry]) -> None:
-        """For old events, which must not turn an agent's branch away from where it works today."""
+        """Write only absent entries, so that an old event cannot redirect a branch that an agent is using now."""
         remaining = iter(indexes)
         while some := list(itertools.islice(remaining, DEFAULT_PAGE_ITEMS)):
             await asyncio.gather(*(self._directory.claim(*each) for each in some))
@@ -103,10 +109,10 @@ class Indexes:
     async def erase(self, footprint: Footprint) -> None:
         for agent_id in footprint.agents:
             await self.deactivate(agent_id, footprint.log_id)
-            shelf = f"branches/{agent_id}"
-            async for branch_id, log_id in self._whole(shelf):
+            namespace = f"branches/{agent_id}"
+            async for branch_id, log_id in self._scan_all(namespace):
                 if log_id.decode() == footprint.log_id:
-                    await self._directory.delete(shelf, branch_id)
+                    await self._directory.delete(namespace, branch_id)
         for entry in footprint.entries:
             await self._directory.delete(*entry)
 
@@ -120,7 +126,7 @@ class Indexes:
     async def memberships(self, principal: str) -> dict[str, bool]:
         """The workspaces that an agent set out to join, each with whether its log is known to agree."""
         return {
-            log_id: value == _CONFIRMED async for log_id, value in self._whole(f"memberships/{principal}")
+            log_id: value == _CONFIRMED async for log_id, value in self._scan_all(f"memberships/{principal}")
         }
 
     async def confirm_membership(self, principal: str, log_id: str) -> None:
@@ -137,7 +143,7 @@ class Indexes:
         self, principal: str, cursor: str | None
     ) -> AsyncIterator[tuple[Listed, events.SessionStart]]:
         """The sessions that a caller began, latest first."""
-        async for key, start in self._whole(f"sessions/{principal}", cursor, reverse=True):
+        async for key, start in self._scan_all(f"sessions/{principal}", cursor, reverse=True):
             yield Listed(*key.split(" ")), msgspec.json.decode(start, type=events.SessionStart)
 
     async def active_session(self, principal: str) -> Active | None:
@@ -145,8 +151,8 @@ class Indexes:
         return None if stored is None else msgspec.json.decode(stored, type=Active)
 
     async def activate_unless_active(self, principal: str, active: Active) -> Active:
-        standing = await self._directory.claim(_ACTIVE_SESSIONS, principal, msgspec.json.encode(active))
-        return msgspec.json.decode(standing, type=Active)
+        stored = await self._directory.claim(_ACTIVE_SESSIONS, principal, msgspec.json.encode(active))
+        return msgspec.json.decode(stored, type=Active)
 
     async def activate(self, principal: str, active: Active) -> None:
         await self._directory.put(_ACTIVE_SESSIONS, principal, msgspec.json.encode(active))
@@ -156,14 +162,16 @@ class Indexes:
             await self._directory.delete(_ACTIVE_SESSIONS, principal)
 
     async def put_if_absent_expiring(self, key: str, log_id: str) -> str:
-        """The log that the first write under `key` went to, where its receipt is."""
+        """Tie an idempotency key to a log. Returns the log of the first write with that key, which has its
+        receipt.
+        """
         return (await self._directory.put_if_absent_expiring(key, log_id.encode(), KEY_LIFETIME_S)).decode()
 
-    async def _whole(
-        self, shelf: str, after: str | None = None, *, reverse: bool = False
+    async def _scan_all(
+        self, namespace: str, after: str | None = None, *, reverse: bool = False
     ) -> AsyncIterator[tuple[str, bytes]]:
         while True:
-            page = await self._directory.scan(shelf, after, DEFAULT_PAGE_ITEMS, reverse=reverse)
+            page = await self._directory.scan(namespace, after, DEFAULT_PAGE_ITEMS, reverse=reverse)
             for each in page:
                 yield each
             if len(page) < DEFAULT_PAGE_ITEMS:

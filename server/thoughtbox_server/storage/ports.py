@@ -1,11 +1,7 @@
-"""All that a store holds, in terms that belong to no back end. Times are microseconds since 1970.
+"""The interfaces that a storage back end implements. `tests/server/storage` checks both against them.
 
-What the server needs of a back end. `tests/server/storage` holds each back end to these words.
-
-Nothing is atomic across two stores: the directory is written first, and a log's append is the commit.
-Any method may raise Unavailable, after which a write may or may not have happened.
-
-Cutting a run of entries to a size.
+Nothing is atomic across two stores: the directory is written first, and a log's append is the commit. Any
+method may raise Unavailable, after which a write may or may not have happened.
 """
 
 from collections.abc import AsyncGenerator, Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -18,6 +14,12 @@ from msgspec import Struct, field
 from thoughtbox_protocol.errors import HistoryChanged
 from thoughtbox_protocol.fields import Record
 from thoughtbox_server.domain.position import START, Position
+
+# The rows of a backup, the same for every back end. Times are microseconds since 1970.
+
+T = TypeVar("T")
+# Raise it, and migrate, whenever an older release could no longer read what is stored.
+FORMAT_VERSION = 2
 
 
 class EntryRow(Record, tag="entry"):
@@ -56,10 +58,6 @@ class CursorRow(Record, tag="cursor"):
 Row = EntryRow | ReceiptRow | DirectoryRow | ExpiringRow | CursorRow
 
 
-# Raise it, and migrate, whenever an older release could no longer read what is stored.
-FORMAT_VERSION = 2
-
-
 class StoreError(Exception):
     """The store cannot be opened. The text is one line for the operator."""
 
@@ -69,7 +67,7 @@ class NotEmpty(Exception):
 
 
 class StaleHead(Exception):
-    """The log has moved on from where an append expected it, or the writer's turn has. Nothing was written."""
+    """The log's head is not the one that an append expected, or the writer lost its lock. Nothing was written."""
 
 
 def history_lost(seq: int) -> HistoryChanged:
@@ -93,14 +91,14 @@ class Entry(NamedTuple):
 
 
 class Receipt(NamedTuple):
-    """What a keyed write answered, and a digest of what it asked."""
+    """The result of a write that had an idempotency key, and a digest of its arguments."""
 
     fingerprint: bytes
     result: bytes
 
 
 class LogHead(Struct):
-    """A log's head, and the receipts that stand at that head for the keys asked about."""
+    """A log's head, and the receipts at that head for the idempotency keys that were asked about."""
 
     head: Position
     receipts: Mapping[str, Receipt]
@@ -131,7 +129,7 @@ class Commit(NamedTuple):
 
 class Listener(Protocol):
     def on_commit(self, commit: Commit) -> None:
-        """A durable commit. It may be one that the listener has already, or come after some that it missed."""
+        """Receive a durable commit. It may be a duplicate, or come after some that were missed."""
 
     def refresh(self) -> None:
         """Commits may have been missed."""
@@ -147,21 +145,24 @@ class Logs(Protocol):
     def lock(
         self, log_id: str, keys: Collection[str], *, writing: bool
     ) -> AbstractAsyncContextManager[LogHead]:
-        """Look at a log. While `writing`, other nodes' writers wait, in order, until the block or its append ends.
+        """Yield a log's head, and its receipts for `keys`. With `writing`, first take the log's writer lock.
 
-        A writer that stalls loses its turn, and then its append is refused. So may one whose node asks again.
+        Other nodes' writers wait, in order, until the block ends or appends. A writer loses the lock if it
+        stalls, and may lose it if its own node asks again; its append is then refused.
         """
 
     def lock_available(
         self, keys: Mapping[str, Collection[str]]
     ) -> AbstractAsyncContextManager[dict[str, LogHead]]:
-        """A writer's `lock` at each of these logs, with its keys, but for those that it would have to wait for.
+        """Like `lock` for writing, on several logs at once, but leaving out those that it would have to wait
+        for.
 
-        A head may be the one that this node wrote last, so nothing follows from it until an append has succeeded.
+        A head may be cached from this node's last write, so it cannot be trusted until an append has
+        succeeded.
         """
 
     async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
-        """Each stands or falls by itself. The result has each one's failure, such as StaleHead, or None."""
+        """Store each append independently. Returns each one's failure, such as StaleHead, or None."""
 
     async def append(
         self, log_id: str, after: Position, entries: Sequence[Entry], receipts: Mapping[str, Receipt]
@@ -185,7 +186,9 @@ class Logs(Protocol):
     async def fetch(
         self, log_id: str, seqs: Sequence[int], max_bytes: int, *, within: Position = START
     ) -> list[Entry]:
-        """The entries at `seqs`, in that order, up to the first that is missing or, the first aside, won't fit."""
+        """The entries at `seqs`, in that order. Stops at one that is missing or won't fit; the first always
+        fits.
+        """
 
     async def delete(self, log_id: str) -> None:
         """Erase a log, its receipts and its snapshots. It is then as if never written to."""
@@ -201,30 +204,30 @@ class Logs(Protocol):
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]: ...
 
     def listen(self, log_id: str, listener: Listener) -> None:
-        """Hear of other nodes' commits to a log, on a best effort. A log has one listener on a node."""
+        """Receive other nodes' commits to a log, on a best effort. A log has one listener on a node."""
 
     def stop_listening(self, log_id: str) -> None: ...
 
 
 class Directory(Protocol):
-    """Durable look-ups: shelves of values by key. No shelf name or key holds a NUL."""
+    """A durable key-value store, divided into namespaces. No namespace or key contains a NUL."""
 
-    async def get(self, shelf: str, key: str) -> bytes | None: ...
+    async def get(self, namespace: str, key: str) -> bytes | None: ...
 
-    async def put(self, shelf: str, key: str, value: bytes) -> None: ...
+    async def put(self, namespace: str, key: str, value: bytes) -> None: ...
 
-    async def claim(self, shelf: str, key: str, value: bytes) -> bytes:
-        """Put `value` unless the key has one. Every caller gets the one that stands."""
+    async def claim(self, namespace: str, key: str, value: bytes) -> bytes:
+        """Put `value` if the key is absent. Returns the stored value, whoever put it."""
 
-    async def delete(self, shelf: str, key: str) -> None: ...
+    async def delete(self, namespace: str, key: str) -> None: ...
 
     async def scan(
-        self, shelf: str, after: str | None, limit: int, *, reverse: bool = False
+        self, namespace: str, after: str | None, limit: int, *, reverse: bool = False
     ) -> list[tuple[str, bytes]]:
         """Keys and values past the key `after`, in the order of the keys' UTF-8, or its reverse."""
 
     async def put_if_absent_expiring(self, key: str, value: bytes, lifetime_s: float) -> bytes:
-        """Like `claim`, on no shelf, and forgotten after `lifetime_s`."""
+        """Like `claim`, but outside the namespaces, and the key expires after `lifetime_s`."""
 
 
 class PresenceVersion(NamedTuple):
@@ -235,7 +238,7 @@ class PresenceVersion(NamedTuple):
 
 
 class Cursors(Protocol):
-    """How far each agent has got, and who is connected. Never events."""
+    """Counters that only go up, such as how far each agent has read; and who is connected."""
 
     async def advance(self, kind: str, values: Mapping[str, int]) -> None:
         """Move cursors of one kind forward. A value lower than the stored one changes nothing."""
@@ -276,9 +279,6 @@ class Stores:
     directory: Directory
     cursors: Cursors
     backup_store: BackupStore
-
-
-T = TypeVar("T")
 
 
 def within_bytes(entries: Iterable[Entry], max_bytes: int) -> list[Entry]:

@@ -1,7 +1,4 @@
-"""Handing an outcome to a caller that may have stopped waiting.
-
-A thread that runs calls in order. A trip through an executor's two futures costs several times as much.
-"""
+"""Running blocking calls off the event loop."""
 
 import asyncio
 import threading
@@ -10,8 +7,12 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+T = TypeVar("T")
+Then = Callable[[Any, BaseException | None], None]
+
 
 def settle(future: asyncio.Future[Any], result: object, error: BaseException | None) -> None:
+    """Give a future its result or error, unless its caller has stopped waiting."""
     if future.cancelled():
         return
     if error:
@@ -20,11 +21,9 @@ def settle(future: asyncio.Future[Any], result: object, error: BaseException | N
         future.set_result(result)
 
 
-T = TypeVar("T")
-Then = Callable[[Any, BaseException | None], None]
-
-
 class WorkerThread:
+    """A thread that runs calls in order. An executor's two futures cost several times as much for each call."""
+
     def __init__(self, name: str) -> None:
         self._loop = asyncio.get_running_loop()
         # Each caller waits for its call, so the callers bound this queue.

@@ -1,1 +1,3 @@
-"""From durable events to sockets. A reader is only a position in the log, so a slow one costs no memory."""
+"""Delivering durable events to sockets. A subscriber is only a position in the log, so a slow one costs no
+memory.
+"""

@@ -18,11 +18,15 @@ MAX_CACHED_FRAMES = 16
 
 
 class Frame(NamedTuple):
+    """An encoded message of events, and the position of the last one."""
+
     data: bytes
     reaches: Position
 
 
-class Reader(Protocol):
+class FeedReader(Protocol):
+    """A subscription or long poll that is woken when the feed changes."""
+
     def wake(self) -> None: ...
 
     def on_presence(self, changes: Mapping[str, bool]) -> None: ...
@@ -33,9 +37,11 @@ def frame_of(log_id: str, entries: Sequence[Entry], codec: Codec, encode: Callab
 
 
 class Feed:
+    """Fans a log's commits out to its readers. It buffers recent entries, and caches their encodings."""
+
     def __init__(self, log_id: str) -> None:
         self.log_id = log_id
-        self.readers: set[Reader] = set()
+        self.readers: set[FeedReader] = set()
         self.head = START
         self.online: Mapping[str, bool] = {}
         # The state's own record, which runs ahead of the head while a commit is under way.
@@ -59,7 +65,7 @@ class Feed:
         asyncio.get_running_loop().call_soon(self._wake_readers)
 
     def restart_at(self, head: Position) -> None:
-        """Forget what was published. Readers elsewhere than `head` check their place against the store."""
+        """Empty the buffer and move to `head`. Readers at any other position check it against the store."""
         self._keep_at_most(0)
         self.head = self._before_recent = head
         self._wake_readers()

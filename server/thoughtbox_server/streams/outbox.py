@@ -1,4 +1,4 @@
-"""Everything that one connection is due: replies first, then each of its streams in turn."""
+"""A connection's outgoing messages: replies first, then its subscriptions, round-robin."""
 
 import asyncio
 import logging
@@ -20,6 +20,8 @@ logger = logging.getLogger(__name__)
 
 
 class Sink(Protocol):
+    """The socket that an outbox writes to."""
+
     def write_now(self, frame: bytes, /) -> bool:
         """Write without waiting and return True, or return False if that cannot be done."""
 
@@ -27,11 +29,11 @@ class Sink(Protocol):
         """Raises ConnectionError once the reader has gone."""
 
     async def abort(self) -> None:
-        """The outbox has failed. Left open, the connection would look alive and deliver nothing."""
+        """Close the connection after the outbox has failed. Left open, it would look alive and deliver nothing."""
 
 
 class Outbox:
-    """It has a task only while something waits to be sent. At other times frames go straight to `write_now`."""
+    """Frames go straight to `write_now` when they can. A task runs only while something is waiting to be sent."""
 
     def __init__(self, logs: Logs, codec: Codec, sink: Sink) -> None:
         self._sink = sink
@@ -50,11 +52,11 @@ class Outbox:
             return
         self._frames.append(frame)
         self._unsent_bytes += len(frame)
-        self._stir()
+        self._start_delivering()
 
     @property
     def is_full(self) -> bool:
-        """A client that doesn't read its replies has to wait before it is heard again."""
+        """Backpressure: while this is true, the connection reads no more requests."""
         return self._unsent_bytes > MAX_UNSENT_BYTES and not self._closed
 
     async def wait_for_room(self) -> None:
@@ -72,12 +74,12 @@ class Outbox:
                 "Call unsubscribe for one, or pass subscribe: false.",
             )
 
-    def follow(self, feed: Feed, position: Position, right: Grant) -> None:
+    def follow(self, feed: Feed, position: Position, grant: Grant) -> None:
         if self._closed:
             return
         self.unfollow(feed.log_id)
         stream = self._streams[feed.log_id] = Subscription(
-            feed, self._logs, self._codec, position, right, self._on_wake
+            feed, self._logs, self._codec, position, grant, self._on_wake
         )
         feed.readers.add(stream)
         # Not written from here: the reply to the call that began the stream goes first.
@@ -89,7 +91,7 @@ class Outbox:
             stream.feed.readers.discard(stream)
 
     def end_streams_of(self, principal: str, reason: ThoughtboxError) -> None:
-        for stream in [each for each in self._streams.values() if each.right.principal == principal]:
+        for stream in [each for each in self._streams.values() if each.grant.principal == principal]:
             self._end_stream(stream, reason)
 
     async def end(self) -> None:
@@ -110,7 +112,7 @@ class Outbox:
         for log_id in list(self._streams):
             self.unfollow(log_id)
 
-    def _stir(self) -> None:
+    def _start_delivering(self) -> None:
         self._delivering = self._delivering or asyncio.create_task(self._deliver())
 
     async def _deliver(self) -> None:
@@ -134,13 +136,13 @@ class Outbox:
             await self._sink.send(frames.pop())
 
     def _on_wake(self, stream: Subscription) -> None:
-        # While the task has anything in hand, a direct write could overtake it.
+        # While the delivery task is running, a direct write could overtake it.
         if self._delivering or not stream.write_from_memory(self._sink.write_now):
             self._mark_due(stream)
 
     def _mark_due(self, stream: Subscription) -> None:
         self._due[stream] = None
-        self._stir()
+        self._start_delivering()
 
     def _is_open(self, stream: Subscription) -> bool:
         return self._streams.get(stream.feed.log_id) is stream

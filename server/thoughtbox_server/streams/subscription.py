@@ -1,4 +1,4 @@
-"""One connection's place in one log."""
+"""One connection's subscription to one log."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -25,14 +25,16 @@ async def locate(logs: Logs, log_id: str, seq: int, mark: str | None) -> Positio
 
 
 class Grant(NamedTuple):
-    """Whose access a stream runs on, and the seq at which that was checked."""
+    """The principal whose access a subscription uses, and the seq at which that access was checked."""
 
     principal: str
     checked_at_seq: int
 
 
 class Subscription:
-    __slots__ = ("_codec", "_logs", "_on_wake", "_presence", "feed", "position", "right")
+    """A position in a log. Its frames come from the feed's buffer, or from the store if it is further behind."""
+
+    __slots__ = ("_codec", "_logs", "_on_wake", "_presence", "feed", "grant", "position")
 
     def __init__(
         self,
@@ -40,12 +42,12 @@ class Subscription:
         logs: Logs,
         codec: Codec,
         position: Position,
-        right: Grant,
+        grant: Grant,
         on_wake: Callable[["Subscription"], None],
     ) -> None:
         self.feed = feed
         self.position = position
-        self.right = right
+        self.grant = grant
         self._logs = logs
         self._codec = codec
         self._on_wake = on_wake
@@ -53,9 +55,9 @@ class Subscription:
 
     @property
     def last_seq(self) -> int | None:
-        """Where it ends, once its member has left."""
-        left_at = self.feed.left_at_seq.get(self.right.principal, 0)
-        return left_at if self.right.checked_at_seq < left_at <= self.feed.head.seq else None
+        """The seq at which the subscription ends because its member left the workspace, or None."""
+        left_at = self.feed.left_at_seq.get(self.grant.principal, 0)
+        return left_at if self.grant.checked_at_seq < left_at <= self.feed.head.seq else None
 
     def wake(self) -> None:
         self._on_wake(self)
@@ -65,8 +67,8 @@ class Subscription:
         self.wake()
 
     def write_from_memory(self, write: Callable[[bytes], bool]) -> bool:
-        """Try to reach the head with one frame that the feed holds. Returns whether nothing more is due."""
-        if self._presence or self.right.principal in self.feed.left_at_seq:
+        """Try to reach the head with one buffered frame. Returns whether the subscription is now up to date."""
+        if self._presence or self.grant.principal in self.feed.left_at_seq:
             return False
         frame = self.feed.frame_after(self.position, self._codec)
         if frame and write(frame.data):

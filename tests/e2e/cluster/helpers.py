@@ -8,7 +8,7 @@ import time
 from tests.support.wire import eventually, http
 from thoughtbox_server.storage.redis import keys
 
-ABANDONED_MS = 60_000  # as in line.lua
+ABANDONED_MS = 60_000  # as in lock.lua
 
 
 async def post(wire, team, content, **args):
@@ -59,9 +59,9 @@ def line_length(redis, team):
 
 @contextlib.contextmanager
 def lock_held(redis, team):
-    """Stand first in the workspace's line, as a busy node would, so that writes wait."""
+    """Queue first for the workspace's lock, as a busy node would, so that writes wait."""
     log_keys = keys.of_log(team.id)
-    while redis.command("PTTL", log_keys.writer) > ABANDONED_MS:  # a node has kept the turn
+    while redis.command("PTTL", log_keys.writer) > ABANDONED_MS:  # a node has kept the lock
         time.sleep(0.01)
     redis.command("HSET", log_keys.leases, "test 0", 2**50)
     redis.command("RPUSH", log_keys.line, "test 0")

@@ -130,7 +130,7 @@ async def test_a_node_waits_for_a_redis_that_is_loading(start_redis):
     await eventually(is_loading)
     async with open_redis(redis.url) as stores:
         await reloading
-        assert await stores.directory.claim("shelf", "key", b"value") == b"value"
+        assert await stores.directory.claim("namespace", "key", b"value") == b"value"
 
 
 def test_a_redis_that_cannot_serve_is_refused_with_the_reason(start_redis):

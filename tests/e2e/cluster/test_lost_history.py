@@ -124,7 +124,7 @@ class TrippedProxy(Proxy):
 
 
 @pytest.mark.parametrize("operation", ["read_channel", "read_events", "verify"])
-async def test_bodies_are_not_taken_from_a_history_that_changed_after_the_turn(
+async def test_bodies_are_not_taken_from_a_history_that_changed_after_the_head_was_read(
     redis, start_node, assemble, connect, operation
 ):
     async with TrippedProxy(redis.port) as proxy:

@@ -193,7 +193,7 @@ async def test_a_new_node_resumes_a_stream_from_far_back_and_takes_a_write(team,
     assert contents_of(await returned.events_to(last["seq"])) == [*contents, "last"]
 
 
-async def test_a_workspace_whose_turn_is_taken_holds_up_no_other(redis, start_node, assemble):
+async def test_a_workspace_whose_lock_is_taken_holds_up_no_other(redis, start_node, assemble):
     node = start_node(redis)
     blocked, free = await assemble(node), await assemble(node)
     with lock_held(redis, blocked):

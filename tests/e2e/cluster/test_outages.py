@@ -108,7 +108,7 @@ async def test_an_append_whose_reply_was_lost_is_delivered_and_not_repeated(redi
         assert contents_of(await stored_events(team.b, team)) == ["once"]
 
 
-async def test_a_node_stopped_with_the_turn_holds_up_the_others_only_for_its_lease(team, nodes, redis):
+async def test_a_node_stopped_with_the_lock_holds_up_the_others_only_for_its_lease(team, nodes, redis):
     with lock_held(redis, team):
         late = await team.a.send("post_message", {"workspaceId": team.id, "content": "late"}, key="late")
         await until(lambda: line_length(redis, team) == 2)

@@ -76,7 +76,7 @@ async def test_a_heard_commit_is_published_only_if_it_follows_the_state(fork):
         replica.is_stale = False
         replica.on_commit(Commit(history[seq - 2].position, [history[seq - 1]]))
         assert feed.published == []
-        replica.apply_heard()
+        replica.apply_pending()
         assert replica.is_stale == is_stale
     assert (feed.published, replica.state.position) == ([old[5]], old[5].position)
 

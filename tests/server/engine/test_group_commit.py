@@ -1,4 +1,4 @@
-"""Workspaces that are written to at once share a round, and nothing else."""
+"""Workspaces that are written to at once share a group commit, and nothing else."""
 
 import asyncio
 

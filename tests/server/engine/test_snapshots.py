@@ -207,7 +207,7 @@ async def test_a_killed_server_comes_back_from_snapshots_until_it_meets_damage(
     written = await asyncio.gather(
         *(team.a.call("thought", workspaceId=team.id, thought="x") for _ in range(1100))
     )
-    await team.head()  # whose turn comes after the snapshot is stored
+    await team.head()  # which is queued until after the snapshot is stored
     server.kill()
     with contextlib.closing(sqlite3.connect(server.data / "thoughtbox.db")) as file, file:
         file.execute(statement)

@@ -56,7 +56,7 @@ async def test_a_dump_loads_into_either_back_end(stores, target, shared_redis, t
     await stores.logs.append("w", START, ENTRIES, RECEIPTS)
     await stores.logs.append("receipts alone", START, [], {"key": RECEIPTS["key 1"]})
     await stores.directory.put("odd/*}:values ¬", "k", b"\xff")
-    await stores.directory.put_if_absent_expiring("pinned", b"first", 60)
+    await stores.directory.put_if_absent_expiring("expiring", b"first", 60)
     await stores.cursors.advance("read", {"ada": 1_800_000_000_123})
     is_redis = target == "redis"
     opening = (
@@ -66,10 +66,10 @@ async def test_a_dump_loads_into_either_back_end(stores, target, shared_redis, t
         await copy.backup_store.load(await everything(stores))
         assert await read_whole(copy, "w") == ENTRIES
         for log_id, keys in (("w", RECEIPTS), ("receipts alone", {"key": RECEIPTS["key 1"]})):
-            async with copy.logs.lock(log_id, keys, writing=False) as turn:
-                assert turn.receipts == keys
+            async with copy.logs.lock(log_id, keys, writing=False) as log_head:
+                assert log_head.receipts == keys
         assert await copy.directory.scan("odd/*}:values ¬", None, 9) == [("k", b"\xff")]
-        assert await copy.directory.put_if_absent_expiring("pinned", b"second", 60) == b"first"
+        assert await copy.directory.put_if_absent_expiring("expiring", b"second", 60) == b"first"
         assert await copy.cursors.read("read", ["ada"]) == {"ada": 1_800_000_000_123}
         copied = [
             row.key for row in await everything(copy) if isinstance(row, ReceiptRow) and row.log_id == "w"
@@ -78,7 +78,7 @@ async def test_a_dump_loads_into_either_back_end(stores, target, shared_redis, t
 
 
 async def test_a_dump_holds_each_log_with_the_receipts_of_the_same_instant(stores):
-    await stores.directory.put("shelf", "k", b"")
+    await stores.directory.put("namespace", "k", b"")
     await stores.logs.append("w", START, [Entry(1, "m", b"{}")], {"1": Receipt(b"", b"")})
     head, rows = Position(1, "m"), []
     async for row in stores.backup_store.dump():
@@ -93,7 +93,7 @@ async def test_a_dump_holds_each_log_with_the_receipts_of_the_same_instant(store
 async def test_only_an_empty_store_is_loaded(stores):
     await stores.cursors.advance("read", {"ada": 1})
     with pytest.raises(NotEmpty):
-        await stores.backup_store.load([DirectoryRow("shelf", "k", b"")])
+        await stores.backup_store.load([DirectoryRow("namespace", "k", b"")])
     assert await everything(stores) == [CursorRow("read", "ada", 1)]
 
 
@@ -113,6 +113,6 @@ async def test_a_redis_whose_restore_died_is_not_served_until_it_is_restored(sha
     with pytest.raises(StoreError, match="restore into it has not finished"):
         await open_redis(url).__aenter__()
     async with open_redis(url, to_restore=True) as stores:
-        await stores.backup_store.load([DirectoryRow("shelf", "k", b"")])
+        await stores.backup_store.load([DirectoryRow("namespace", "k", b"")])
     async with open_redis(url) as stores:
-        assert await everything(stores) == [DirectoryRow("shelf", "k", b"")]
+        assert await everything(stores) == [DirectoryRow("namespace", "k", b"")]

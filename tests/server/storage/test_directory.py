@@ -12,7 +12,11 @@ async def test_values_are_put_replaced_and_deleted_by_shelf_and_outlast_reopenin
         await stores.directory.delete("c", "key")
         await stores.directory.delete("c", "never there")
     async with open_stores() as stores:
-        assert [await stores.directory.get(shelf, "key") for shelf in "abc"] == [b"\x00\xff", b"", None]
+        assert [await stores.directory.get(namespace, "key") for namespace in "abc"] == [
+            b"\x00\xff",
+            b"",
+            None,
+        ]
         assert await stores.directory.scan("c", None, 10) == []
 
 
@@ -23,7 +27,7 @@ async def test_racing_claims_agree_on_one_value(stores):
     assert await stores.directory.scan("a", None, 10) == [("key", standing[0])]
 
 
-async def test_a_scan_pages_through_one_shelf_in_either_direction(stores):
+async def test_a_scan_pages_through_one_namespace_in_either_direction(stores):
     for key in ("b", "é", "a", "{x} *", "c"):
         await stores.directory.put("a/1", key, key.encode())
     await stores.directory.put("a/12", "other", b"")

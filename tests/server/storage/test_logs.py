@@ -19,13 +19,13 @@ def receipt(text):
     return Receipt(b"\x00\xff" + text.encode(), f'"{text}"'.encode())
 
 
-async def look(logs, log_id, *keys):
-    async with logs.lock(log_id, keys, writing=False) as turn:
-        return turn
+async def read_head(logs, log_id, *keys):
+    async with logs.lock(log_id, keys, writing=False) as log_head:
+        return log_head
 
 
 async def test_an_unwritten_log_is_empty(stores):
-    assert await look(stores.logs, "w", "key") == LogHead(START, {})
+    assert await read_head(stores.logs, "w", "key") == LogHead(START, {})
     assert await stores.logs.read("w", 0, 10, PLENTY) == []
     assert await stores.logs.fetch("w", [1], PLENTY) == []
 
@@ -36,11 +36,11 @@ async def test_what_was_appended_is_there_after_reopening(open_stores):
             await stores.logs.append("w", START, entries(1, 2), {"key": receipt("first")})
         await stores.logs.append("w", Position(2, "m1"), entries(3, 3, "m2"), {})
     async with open_stores() as stores:
-        assert await look(stores.logs, "w", "key", "other") == LogHead(
+        assert await read_head(stores.logs, "w", "key", "other") == LogHead(
             Position(3, "m2"), {"key": receipt("first")}
         )
         assert await stores.logs.read("w", 0, 10, PLENTY) == entries(1, 2) + entries(3, 3, "m2")
-        assert await look(stores.logs, "another", "key") == LogHead(START, {})
+        assert await read_head(stores.logs, "another", "key") == LogHead(START, {})
 
 
 @pytest.mark.parametrize("after", [START, Position(1, "m1"), Position(2, "other"), Position(3, "m1")])
@@ -50,7 +50,7 @@ async def test_an_append_after_anything_but_the_head_writes_nothing(stores, afte
         await stores.logs.append(
             "w", after, entries(after.seq + 1, after.seq + 1, "m2"), {"key": receipt("x")}
         )
-    assert await look(stores.logs, "w", "key") == LogHead(Position(2, "m1"), {})
+    assert await read_head(stores.logs, "w", "key") == LogHead(Position(2, "m1"), {})
 
 
 async def test_of_racing_appends_one_wins_and_other_logs_are_unharmed(stores):
@@ -82,7 +82,7 @@ async def test_fetch_keeps_the_order_asked_and_stops_at_a_missing_entry(stores):
 
 async def test_a_receipt_needs_no_entry(stores):
     await stores.logs.append("w", START, [], {"key": receipt("nothing to do")})
-    assert await look(stores.logs, "w", "key") == LogHead(START, {"key": receipt("nothing to do")})
+    assert await read_head(stores.logs, "w", "key") == LogHead(START, {"key": receipt("nothing to do")})
 
 
 async def test_only_the_newest_receipts_of_each_log_are_kept(open_stores):
@@ -91,8 +91,8 @@ async def test_only_the_newest_receipts_of_each_log_are_kept(open_stores):
         for keys in ("ab", "c", "de"):
             await stores.logs.append("w", START, [], {key: receipt(key) for key in keys})
 
-        assert set((await look(stores.logs, "w", *"abcde")).receipts) == set("cde")
-        assert set((await look(stores.logs, "other", "a")).receipts) == {"a"}
+        assert set((await read_head(stores.logs, "w", *"abcde")).receipts) == set("cde")
+        assert set((await read_head(stores.logs, "other", "a")).receipts) == {"a"}
 
 
 async def test_a_receipt_expires_and_its_key_can_be_used_again(open_stores):
@@ -100,12 +100,12 @@ async def test_a_receipt_expires_and_its_key_can_be_used_again(open_stores):
         await stores.logs.append("w", START, [], {"key": receipt("old")})
 
         async def is_gone():
-            return not (await look(stores.logs, "w", "key")).receipts
+            return not (await read_head(stores.logs, "w", "key")).receipts
 
         await eventually(is_gone)
     async with open_stores() as stores:
         await stores.logs.append("w", START, [], {"key": receipt("new")})
-        assert (await look(stores.logs, "w", "key")).receipts == {"key": receipt("new")}
+        assert (await read_head(stores.logs, "w", "key")).receipts == {"key": receipt("new")}
 
 
 @pytest.mark.parametrize("lost", [Position(2, "other"), Position(4, "m1")])
@@ -141,7 +141,7 @@ async def test_a_deleted_log_is_as_if_never_written(stores):
         await stores.logs.append(log_id, START, entries(1, 2), {"key": receipt("x")})
     await stores.logs.delete("w")
 
-    assert await look(stores.logs, "w", "key") == LogHead(START, {})
+    assert await read_head(stores.logs, "w", "key") == LogHead(START, {})
     assert await stores.logs.read("other", 0, 10, PLENTY) == entries(1, 2)
     await stores.logs.append("w", START, entries(1, 1, "m2"), {})
     assert await stores.logs.read("w", 0, 10, PLENTY) == entries(1, 1, "m2")
@@ -178,8 +178,8 @@ async def test_logs_that_commit_together_each_keep_their_own_newest_receipts(ope
             )
         )
         for log_id in "abc":
-            turn = await look(stores.logs, log_id, *keys)
-            assert (turn.head.seq, turn.receipts) == (200, dict.fromkeys(keys[50:], receipt(log_id)))
+            log_head = await read_head(stores.logs, log_id, *keys)
+            assert (log_head.head.seq, log_head.receipts) == (200, dict.fromkeys(keys[50:], receipt(log_id)))
 
 
 async def test_a_commit_of_large_and_small_entries_is_stored_in_order(stores):
@@ -191,17 +191,17 @@ async def test_a_commit_of_large_and_small_entries_is_stored_in_order(stores):
 
 async def test_the_head_of_a_log_in_use_follows_each_change(stores):
     logs = stores.logs
-    logs.listen("w", SimpleNamespace(hear=lambda commit: None, refresh=lambda: None))
+    logs.listen("w", SimpleNamespace(on_commit=lambda commit: None, refresh=lambda: None))
     await logs.append("w", START, entries(1, 2), {"key": receipt("one")})
     with pytest.raises(StaleHead):
         await logs.append("w", START, entries(1, 3), {})
     await logs.append("w", Position(2, "m1"), [], {"other": receipt("two")})
-    assert await look(logs, "w", "key") == LogHead(Position(2, "m1"), {"key": receipt("one")})
+    assert await read_head(logs, "w", "key") == LogHead(Position(2, "m1"), {"key": receipt("one")})
 
     await logs.delete("w")
-    assert await look(logs, "w", "key") == LogHead(START, {})
+    assert await read_head(logs, "w", "key") == LogHead(START, {})
     await logs.install("w", entries(1, 5, "m2"))
-    assert (await look(logs, "w")).head == Position(5, "m2")
+    assert (await read_head(logs, "w")).head == Position(5, "m2")
 
 
 @pytest.mark.parametrize("count", [1, 250], ids=["one statement", "several"])
@@ -216,22 +216,24 @@ async def test_appends_made_together_stand_or_fall_alone(stores, count):
     failures = await logs.append_each([*appends, stale_receipt])
 
     assert [type(each) for each in failures] == [NoneType, StaleHead, NoneType, StaleHead]
-    assert await look(logs, "stale", "key") == LogHead(Position(1, "m1"), {})
+    assert await read_head(logs, "stale", "key") == LogHead(Position(1, "m1"), {})
     for log_id in ("before", "after"):
-        assert await look(logs, log_id, "key") == LogHead(Position(count, "m2"), {"key": receipt(log_id)})
+        assert await read_head(logs, log_id, "key") == LogHead(
+            Position(count, "m2"), {"key": receipt(log_id)}
+        )
         assert await logs.read(log_id, 0, 999, PLENTY) == entries(1, count, "m2")
 
 
-async def test_free_turns_give_each_log_its_own_head_and_receipts(stores):
+async def test_free_locks_give_each_log_its_own_head_and_receipts(stores):
     logs = stores.logs
     for count, log_id in enumerate("abc", 1):
-        logs.listen(log_id, SimpleNamespace(hear=lambda commit: None, refresh=lambda: None))
+        logs.listen(log_id, SimpleNamespace(on_commit=lambda commit: None, refresh=lambda: None))
         await logs.append(log_id, START, entries(1, count), {"key": receipt(log_id)})
 
-    async with logs.lock_available({"a": ["key", "unused"], "b": ["key"], "c": []}) as turns:
-        assert turns == {
+    async with logs.lock_available({"a": ["key", "unused"], "b": ["key"], "c": []}) as heads:
+        assert heads == {
             "a": LogHead(Position(1, "m1"), {"key": receipt("a")}),
             "b": LogHead(Position(2, "m1"), {"key": receipt("b")}),
             "c": LogHead(Position(3, "m1"), {}),
         }
-        assert await logs.append_each([Append("b", turns["b"].head, entries(3, 3), {})]) == [None]
+        assert await logs.append_each([Append("b", heads["b"].head, entries(3, 3), {})]) == [None]

@@ -38,7 +38,7 @@ async def test_subscribing_again_starts_the_stream_again(team):
 
 
 @pytest.mark.parametrize("place", [{"since": 99}, {"since": 2, "mark": "00000000"}])
-async def test_a_place_that_the_log_does_not_have_is_history_changed(team, place):
+async def test_a_position_that_the_log_does_not_have_is_history_changed(team, place):
     await team.a.refused("history_changed", "subscribe", workspaceId=team.id, **place)
 
 

@@ -7,7 +7,7 @@ from thoughtbox_protocol.limits import KEY_LIFETIME_S, MAX_KEYS_PER_LOG
 from thoughtbox_server.storage.ports import Stores
 from thoughtbox_server.storage.redis.address import Address
 from thoughtbox_server.storage.redis.backup import RedisBackupStore
-from thoughtbox_server.storage.redis.database import Database
+from thoughtbox_server.storage.redis.database import RedisDatabase
 from thoughtbox_server.storage.redis.directory import RedisCursors, RedisDirectory
 from thoughtbox_server.storage.redis.inspection import inspect_server
 from thoughtbox_server.storage.redis.lock import WriterLock
@@ -24,15 +24,15 @@ async def open_redis(
     to_restore: bool = False,
 ) -> AsyncIterator[Stores]:
     async with AsyncExitStack() as opened:
-        database = Database(Address.parse(url), to_restore=to_restore)
+        database = RedisDatabase(Address.parse(url), to_restore=to_restore)
         opened.push_async_callback(database.close)
         await inspect_server(database)
         await database.open()
         subscriber = Subscriber(database)
-        lines = WriterLock(database, subscriber)
-        opened.push_async_callback(lines.close)
+        writer_lock = WriterLock(database, subscriber)
+        opened.push_async_callback(writer_lock.close)
         database.run_in_background(subscriber.keep_subscribed())
-        database.run_in_background(lines.keep_renewing())
-        logs = RedisLogs(database, subscriber, lines, key_lifetime_s, max_keys)
+        database.run_in_background(writer_lock.keep_renewing())
+        logs = RedisLogs(database, subscriber, writer_lock, key_lifetime_s, max_keys)
         directory = RedisDirectory(database)
         yield Stores(logs, directory, RedisCursors(database), RedisBackupStore(database, logs, directory))

@@ -1,4 +1,4 @@
-"""The copies port on Redis, which has no snapshot to read from and no transaction as long as a restore."""
+"""Backup and restore on Redis, which has no snapshot to read from and no transaction as long as a restore."""
 
 import contextlib
 import secrets
@@ -22,7 +22,7 @@ from thoughtbox_server.storage.ports import (
     in_pages,
 )
 from thoughtbox_server.storage.redis import keys
-from thoughtbox_server.storage.redis.database import Database
+from thoughtbox_server.storage.redis.database import RedisDatabase
 from thoughtbox_server.storage.redis.directory import RedisDirectory
 from thoughtbox_server.storage.redis.logs import RedisLogs, pack
 
@@ -30,33 +30,33 @@ PAGE_BYTES = 1024 * KIB
 # A receipt may be a megabyte.
 RECEIPTS_PER_TRIP = 64
 
-Command = tuple[str | bytes, ...]
+RedisCommand = tuple[str | bytes, ...]
 
 
 class RedisBackupStore:
-    def __init__(self, database: Database, logs: RedisLogs, directory: RedisDirectory) -> None:
+    def __init__(self, database: RedisDatabase, logs: RedisLogs, directory: RedisDirectory) -> None:
         self._database = database
         self._logs = logs
         self._directory = directory
 
     async def dump(self) -> AsyncGenerator[Row, None]:
-        # A cursor follows the event that it points at, and an event follows its look-ups. So the cursors
+        # A cursor follows the event that it points at, and an event follows its index entries. So the cursors
         # are read before the logs' ends are fixed, and the directory after.
         for kind in await self._names(keys.of_cursors("*")):
             async for name, value in self._scan("ZSCAN", keys.of_cursors(kind), paired=True):
                 yield CursorRow(kind, name.decode(), int(float(value)))
         ends = {
-            log_id: await self._database.run("ends", keys.of_log(log_id))
+            log_id: await self._database.run("backup_bounds", keys.of_log(log_id))
             for log_id in await self._names(keys.of_log("*").events, keys.of_log("*").receipts)
         }
-        for shelf in await self._names(keys.of_namespace("*")[0]):
+        for namespace in await self._names(keys.of_namespace("*")[0]):
             after = None
-            while page := await self._directory.scan(shelf, after, MAX_PAGE_ITEMS):
+            while page := await self._directory.scan(namespace, after, MAX_PAGE_ITEMS):
                 for after, value in page:
-                    yield DirectoryRow(shelf, after, value)
+                    yield DirectoryRow(namespace, after, value)
         for key in await self._names(keys.of_expiring("*")):
-            if pinned := await self._database.run("pinned", [keys.of_expiring(key)]):
-                yield ExpiringRow(key, 1000 * pinned[0], pinned[1])
+            if expiring := await self._database.run("read_expiring", [keys.of_expiring(key)]):
+                yield ExpiringRow(key, 1000 * expiring[0], expiring[1])
         for log_id, (seq, mark, last_expiry) in ends.items():
             async for row in self._log(log_id, Position(seq, mark.decode()), last_expiry):
                 yield row
@@ -95,12 +95,12 @@ class RedisBackupStore:
                 if packed:
                     yield ReceiptRow(log_id, key.decode(), int(expiry), *msgpack.unpackb(packed, raw=True))
 
-    async def _run(self, ticket: str, commands: list[Command]) -> None:
+    async def _run(self, ticket: str, commands: list[RedisCommand]) -> None:
         if not await self._database.run("restore", [keys.RESTORING], ticket, pack(commands)):
             raise StoreError(f"another restore has taken over {self._database.address}. Let it finish.")
 
     async def _clear(self, ticket: str) -> None:
-        stored: list[Command] = [("UNLINK", key) async for key in self._stored_keys()]
+        stored: list[RedisCommand] = [("UNLINK", key) async for key in self._stored_keys()]
         for page in in_pages(stored, lambda command: len(command[1]), PAGE_BYTES):
             await self._run(ticket, page)
 
@@ -128,7 +128,7 @@ class RedisBackupStore:
                 yield each
 
 
-def _commands(rows: Iterable[Row]) -> Iterator[Command]:
+def _commands(rows: Iterable[Row]) -> Iterator[RedisCommand]:
     latest_expiry: dict[str, int] = {}
     for row in rows:
         match row:

@@ -1,24 +1,25 @@
-"""One connection that all of a node's commands share.
+"""One pipelined connection that all of a node's commands share.
 
-Redis syncs once for all that it reads together, where a pool would give each command its own round trip.
-redis-py makes the connection, with its TLS, login and Sentinel. The replies then come straight here, since its
-reader would wake a task for each.
+Redis syncs once for all the commands that it reads together, where a pool would give each its own round trip.
+redis-py opens the connection, and so handles TLS, login and Sentinel. Replies are then parsed here, because
+redis-py's reader would wake a task for each.
 """
 
 import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import hiredis
-from redis.asyncio.connection import Connection, DefaultParser
+from redis.asyncio.connection import Connection
 from redis.exceptions import InvalidResponse, ReadOnlyError, RedisError, ResponseError
 
+from thoughtbox_server.storage.redis.internals import parse_error, transport_of
 from thoughtbox_server.storage.worker_thread import settle
 
 Argument = bytes | str | int
-Command = tuple[Argument, ...]
+RedisCommand = tuple[Argument, ...]
 
 CHECK_INTERVAL_S = 0.25
 
@@ -26,18 +27,18 @@ _NOT_YET = object()
 
 
 class MultiplexedConnection(asyncio.Protocol):
-    """It lasts until its first fault. A command whose reply was lost may have run, so none is sent twice."""
+    """Closes for good at its first failure. A command whose reply was lost may have run, so none is resent."""
 
     def __init__(
-        self, connection: Connection, is_to_primary: Callable[[Connection], bool], patience_s: float
+        self, connection: Connection, is_to_primary: Callable[[Connection], bool], timeout_s: float
     ) -> None:
         self._connection = connection
         self._is_to_primary = is_to_primary
-        self._patience_s = patience_s
+        self._timeout_s = timeout_s
         self._loop = asyncio.get_running_loop()
         self._transport: asyncio.Transport | None = None
         self._reader = hiredis.Reader(
-            protocolError=InvalidResponse, replyError=DefaultParser.parse_error, notEnoughData=_NOT_YET
+            protocolError=InvalidResponse, replyError=parse_error, notEnoughData=_NOT_YET
         )
         # Each caller waits for its replies, so the callers bound these.
         self._unsent: list[bytes] = []
@@ -50,8 +51,8 @@ class MultiplexedConnection(asyncio.Protocol):
     def is_open(self) -> bool:
         return not self._ended.done()
 
-    def send(self, commands: Sequence[Command]) -> asyncio.Future[list[Any]]:
-        """The replies to one or more commands. That of a command which Redis refused is a ResponseError."""
+    def send(self, commands: Sequence[RedisCommand]) -> asyncio.Future[list[Any]]:
+        """Send commands, and return a future for their replies. A refused command's reply is a ResponseError."""
         # A list, so that a command which cannot be packed leaves none behind to take another's reply.
         self._unsent += [hiredis.pack_command(each) for each in commands]  # type: ignore[arg-type]
         if not self._unanswered:
@@ -64,13 +65,12 @@ class MultiplexedConnection(asyncio.Protocol):
     def retire(self) -> None:
         self._fail(ConnectionError("the connection was lost"))
 
-    async def flow(self) -> None:
-        """Carry commands until there is a fault, and hand that to each that is unanswered."""
+    async def run(self) -> None:
+        """Connect, and serve until a failure, which every unanswered command then receives."""
         try:
-            async with asyncio.timeout(self._patience_s):
+            async with asyncio.timeout(self._timeout_s):
                 await self._connection.connect()  # type: ignore[no-untyped-call]
-            assert self._connection._writer is not None
-            self._transport = cast(asyncio.Transport, self._connection._writer.transport)
+            self._transport = transport_of(self._connection)
             self._transport.set_protocol(self)
             self._write()
             await self._watch()
@@ -127,7 +127,7 @@ class MultiplexedConnection(asyncio.Protocol):
         while self.is_open:
             await asyncio.wait([self._ended], timeout=CHECK_INTERVAL_S)
             silence_s = time.monotonic() - self._silent_since if self._unanswered else 0
-            is_late = silence_s > self._patience_s - 2 * CHECK_INTERVAL_S
+            is_late = silence_s > self._timeout_s - 2 * CHECK_INTERVAL_S
             if was_late and is_late:
                 raise TimeoutError
             was_late = is_late

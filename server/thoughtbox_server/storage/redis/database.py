@@ -1,6 +1,6 @@
-"""The Lua scripts. Each declares its flags, so that Redis refuses it whole rather than halfway.
+"""Sending commands and Lua scripts to Redis, and watching whether it is usable.
 
-Commands to Redis: each sent once and bounded in time, and none at all while Redis is known to be away.
+Each script in lua/ declares its flags, so that Redis refuses it before it starts rather than halfway.
 """
 
 import asyncio
@@ -26,9 +26,22 @@ from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.storage.ports import FORMAT_VERSION, StoreError
 from thoughtbox_server.storage.redis import keys
 from thoughtbox_server.storage.redis.address import Address
-from thoughtbox_server.storage.redis.connection import Argument, Command, MultiplexedConnection
+from thoughtbox_server.storage.redis.connection import Argument, MultiplexedConnection, RedisCommand
 
 _INCLUDE = re.compile(r"^-- include (\w+)\.lua$", re.MULTILINE)
+
+# TimeoutError and the TLS errors are kinds of OSError.
+FAILURES = (RedisError, OSError)
+TIMEOUT_S = 3.0
+SENTINEL_TIMEOUT_S = 0.5
+PROBE_INTERVAL_S = 0.5
+RETRY_INTERVAL_S = 0.1
+WARNING_INTERVAL_S = 10.0
+
+# A script's keys, and its other arguments.
+ScriptCall = tuple[Sequence[str], Sequence[Argument]]
+
+logger = logging.getLogger(__name__)
 
 
 @functools.cache
@@ -43,30 +56,18 @@ def digest_of(name: str) -> str:
     return hashlib.sha1(source_of(name).encode(), usedforsecurity=False).hexdigest()
 
 
-# TimeoutError and the TLS errors are kinds of OSError.
-FAILURES = (RedisError, OSError)
-TIMEOUT_S = 3.0
-SENTINEL_TIMEOUT_S = 0.5
-PROBE_INTERVAL_S = 0.5
-RETRY_INTERVAL_S = 0.1
-COMPLAINT_INTERVAL_S = 10.0
+class RedisDatabase:
+    """Each command is sent once and has a timeout. While the health probe fails, commands fail at once."""
 
-# A script's keys, and its other arguments.
-ScriptCall = tuple[Sequence[str], Sequence[Argument]]
-
-logger = logging.getLogger(__name__)
-
-
-class Database:
     def __init__(self, address: Address, *, to_restore: bool = False) -> None:
         self.address = address
         self._probed = [keys.FORMAT] if to_restore else [keys.FORMAT, keys.RESTORING]
         self.client, self._sentinel = _connect(address)
-        self._pipe: MultiplexedConnection | None = None
-        # The probe has a connection of its own, so that it speaks for Redis and not for one socket.
+        self._connection: MultiplexedConnection | None = None
+        # The probe has a connection of its own, so that it tests Redis and not just the shared socket.
         self._probe_script = self.client.register_script(source_of("probe"))
         self._outage: str | None = None
-        self._complained_at = -math.inf
+        self._warned_at = -math.inf
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def open(self) -> None:
@@ -107,14 +108,14 @@ class Database:
         return reply
 
     async def run_each(self, script: str, calls: Sequence[ScriptCall]) -> list[Any]:
-        """The replies, in one trip. That of a call which Redis refused is an Unavailable."""
+        """Run a script once for each call, in one round trip. A refused call's reply is an Unavailable."""
         digest = digest_of(script)
         replies = await self._send([("EVALSHA", digest, len(keys), *keys, *rest) for keys, rest in calls])
-        if unknown := [place for place, reply in enumerate(replies) if isinstance(reply, NoScriptError)]:
-            source, again = source_of(script), [calls[place] for place in unknown]
+        if unknown := [index for index, reply in enumerate(replies) if isinstance(reply, NoScriptError)]:
+            source, again = source_of(script), [calls[index] for index in unknown]
             retried = await self._send([("EVAL", source, len(keys), *keys, *rest) for keys, rest in again])
-            for place, reply in zip(unknown, retried, strict=True):
-                replies[place] = reply
+            for index, reply in zip(unknown, retried, strict=True):
+                replies[index] = reply
         return [self._failure(each) if isinstance(each, RedisError) else each for each in replies]
 
     def new_connection(self) -> Connection:
@@ -129,23 +130,23 @@ class Database:
         text = str(error) or f"no answer in {TIMEOUT_S:g} s"
         return " ".join(self.address.without_secrets(text).split()).rstrip(".")
 
-    async def _send(self, commands: Sequence[Command]) -> list[Any]:
+    async def _send(self, commands: Sequence[RedisCommand]) -> list[Any]:
         try:
-            return await self._open_pipe().send(commands)
+            return await self._open_connection().send(commands)
         except FAILURES as error:
             raise self._failure(error) from None
 
-    def _open_pipe(self) -> MultiplexedConnection:
+    def _open_connection(self) -> MultiplexedConnection:
         if self._outage:
             raise _unavailable(self._outage)
-        if not (self._pipe and self._pipe.is_open):
-            self._pipe = MultiplexedConnection(self.new_connection(), self.is_to_primary, TIMEOUT_S)
-            self.run_in_background(self._pipe.flow())
-        return self._pipe
+        if not (self._connection and self._connection.is_open):
+            self._connection = MultiplexedConnection(self.new_connection(), self.is_to_primary, TIMEOUT_S)
+            self.run_in_background(self._connection.run())
+        return self._connection
 
     def _failure(self, error: BaseException) -> Unavailable:
         fault = self.describe(error)
-        self._complain(fault)
+        self._warn(fault)
         return _unavailable(fault)
 
     async def _probe(self) -> str | None:
@@ -174,13 +175,13 @@ class Database:
             self._outage = fault
             if fault:
                 # A name may lead to another server by now, and a connection that looks open may be dead.
-                if self._pipe:
-                    self._pipe.retire()
+                if self._connection:
+                    self._connection.retire()
                 with contextlib.suppress(*FAILURES):
                     await self.client.connection_pool.disconnect(inuse_connections=False)
 
     async def _follow_primary(self) -> None:
-        """A deposed primary takes writes until it hears of it, and they are lost. So don't wait for it to say."""
+        """Poll Sentinel for a failover. A deposed primary accepts writes until it is told, and those are lost."""
         pool = self.client.connection_pool
         assert isinstance(pool, SentinelConnectionPool)
         known = pool.master_address
@@ -192,9 +193,9 @@ class Database:
                     logger.warning("%s has a new primary: %s port %s.", self.address, *primary)
                 known = primary
 
-    def _complain(self, fault: str) -> None:
-        if time.monotonic() - self._complained_at >= COMPLAINT_INTERVAL_S:
-            self._complained_at = time.monotonic()
+    def _warn(self, fault: str) -> None:
+        if time.monotonic() - self._warned_at >= WARNING_INTERVAL_S:
+            self._warned_at = time.monotonic()
             logger.warning("A command to %s failed: %s.", self.address, fault)
 
 
@@ -212,9 +213,9 @@ def _connect(address: Address) -> tuple[Redis, Sentinel | None]:
     if address.service is None:
         ((host, port),) = address.hosts
         return Redis(host=host, port=port, **options), None
-    patience = {"socket_timeout": SENTINEL_TIMEOUT_S, "socket_connect_timeout": SENTINEL_TIMEOUT_S}
+    timeouts = {"socket_timeout": SENTINEL_TIMEOUT_S, "socket_connect_timeout": SENTINEL_TIMEOUT_S}
     sentinel = Sentinel(
-        address.hosts, sentinel_kwargs={**address.sentinel_login, **address.tls, **patience, "protocol": 2}
+        address.hosts, sentinel_kwargs={**address.sentinel_login, **address.tls, **timeouts, "protocol": 2}
     )
     return sentinel.master_for(address.service, **options), sentinel
 

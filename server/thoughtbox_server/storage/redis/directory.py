@@ -1,7 +1,4 @@
-"""The directory port on Redis.
-
-The cursors port on Redis. Deadlines are by Redis's clock, so the nodes' clocks need not agree.
-"""
+"""The directory and cursors ports on Redis. Deadlines use Redis's clock, so the nodes' clocks need not agree."""
 
 import math
 import secrets
@@ -9,45 +6,49 @@ from collections.abc import Collection, Mapping
 
 from thoughtbox_server.storage.ports import PresenceVersion
 from thoughtbox_server.storage.redis import keys
-from thoughtbox_server.storage.redis.database import Database
+from thoughtbox_server.storage.redis.database import RedisDatabase
 
 
 class RedisDirectory:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: RedisDatabase) -> None:
         self._database = database
 
-    async def get(self, shelf: str, key: str) -> bytes | None:
-        values, _ = keys.of_namespace(shelf)
+    async def get(self, namespace: str, key: str) -> bytes | None:
+        values, _ = keys.of_namespace(namespace)
         value = await self._database.call("HGET", values, key)
         return None if value is None else bytes(value)
 
-    async def put(self, shelf: str, key: str, value: bytes) -> None:
-        await self._database.run("shelve", keys.of_namespace(shelf), "HSET", key, value)
+    async def put(self, namespace: str, key: str, value: bytes) -> None:
+        await self._database.run("directory_put", keys.of_namespace(namespace), "HSET", key, value)
 
-    async def claim(self, shelf: str, key: str, value: bytes) -> bytes:
-        return bytes(await self._database.run("shelve", keys.of_namespace(shelf), "HSETNX", key, value))
+    async def claim(self, namespace: str, key: str, value: bytes) -> bytes:
+        return bytes(
+            await self._database.run("directory_put", keys.of_namespace(namespace), "HSETNX", key, value)
+        )
 
-    async def delete(self, shelf: str, key: str) -> None:
-        await self._database.run("unshelve", keys.of_namespace(shelf), key)
+    async def delete(self, namespace: str, key: str) -> None:
+        await self._database.run("directory_delete", keys.of_namespace(namespace), key)
 
     async def scan(
-        self, shelf: str, after: str | None, limit: int, *, reverse: bool = False
+        self, namespace: str, after: str | None, limit: int, *, reverse: bool = False
     ) -> list[tuple[str, bytes]]:
         command, first, last = ("ZREVRANGEBYLEX", "+", "-") if reverse else ("ZRANGEBYLEX", "-", "+")
         start = first if after is None else f"({after}"
-        found = await self._database.run("scan", keys.of_namespace(shelf), command, start, last, limit)
+        found = await self._database.run(
+            "directory_scan", keys.of_namespace(namespace), command, start, last, limit
+        )
         return [(key.decode(), value) for key, value in found]
 
     async def put_if_absent_expiring(self, key: str, value: bytes, lifetime_s: float) -> bytes:
         lifetime_ms = math.ceil(1000 * lifetime_s)
-        standing = await self._database.call(
+        stored = await self._database.call(
             "SET", keys.of_expiring(key), value, "PX", lifetime_ms, "NX", "GET"
         )
-        return value if standing is None else bytes(standing)
+        return value if stored is None else bytes(stored)
 
 
 class RedisCursors:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: RedisDatabase) -> None:
         self._database = database
         # A node announces changes only. The stamp of its last shows whether Redis still has them all.
         self._stamps: dict[str, bytes] = {}

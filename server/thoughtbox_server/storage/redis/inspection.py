@@ -12,7 +12,7 @@ from redis.exceptions import AuthenticationError, NoPermissionError, ResponseErr
 
 from thoughtbox_server.storage.ports import StoreError
 from thoughtbox_server.storage.redis import keys
-from thoughtbox_server.storage.redis.database import FAILURES, RETRY_INTERVAL_S, TIMEOUT_S, Database
+from thoughtbox_server.storage.redis.database import FAILURES, RETRY_INTERVAL_S, TIMEOUT_S, RedisDatabase
 
 OLDEST_VERSION = 7
 # Redis is often started at the same moment as its nodes.
@@ -23,7 +23,7 @@ _SETTINGS = ("appendonly", "appendfsync", "no-appendfsync-on-rewrite", "maxmemor
 logger = logging.getLogger(__name__)
 
 
-async def inspect_server(database: Database) -> None:
+async def inspect_server(database: RedisDatabase) -> None:
     address = database.address
     info, settings = await _ask_patiently(database)
     version = str(info.get("redis_version", OLDEST_VERSION))
@@ -35,7 +35,7 @@ async def inspect_server(database: Database) -> None:
         logger.warning("%s %s", address, risk)
 
 
-async def _ask_patiently(database: Database) -> tuple[dict[str, Any], dict[str, Any]]:
+async def _ask_patiently(database: RedisDatabase) -> tuple[dict[str, Any], dict[str, Any]]:
     deadline = time.monotonic() + START_PATIENCE_S
     while True:
         try:

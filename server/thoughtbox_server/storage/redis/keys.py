@@ -12,7 +12,10 @@ PRESENCE_VERSION = "thoughtbox:{presence}:version"
 
 
 class LogKeys(NamedTuple):
-    """In the order in which lua/log.lua names them."""
+    """One log's keys, in the order in which lua/log.lua unpacks them.
+
+    The field names are part of the stored keys. `line` is the queue of tickets that wait for the lock.
+    """
 
     events: str
     receipts: str
@@ -32,9 +35,9 @@ def of_staged_log(log_id: str, ticket: str) -> str:
     return f"thoughtbox:{{log:{log_id}}}:staged:{ticket}"
 
 
-def of_namespace(shelf: str) -> tuple[str, str]:
+def of_namespace(namespace: str) -> tuple[str, str]:
     """A hash of its values, and a sorted set of its keys."""
-    return f"thoughtbox:{{shelf:{shelf}}}:values", f"thoughtbox:{{shelf:{shelf}}}:keys"
+    return f"thoughtbox:{{shelf:{namespace}}}:values", f"thoughtbox:{{shelf:{namespace}}}:keys"
 
 
 def of_expiring(key: str) -> str:

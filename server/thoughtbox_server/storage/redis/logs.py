@@ -28,63 +28,63 @@ from thoughtbox_server.storage.ports import (
     in_pages,
 )
 from thoughtbox_server.storage.redis import lock
-from thoughtbox_server.storage.redis.database import Database, ScriptCall
+from thoughtbox_server.storage.redis.database import RedisDatabase, ScriptCall
 from thoughtbox_server.storage.redis.keys import commits_channel, of_log, of_staged_log
-from thoughtbox_server.storage.redis.lock import Place, WriterLock
+from thoughtbox_server.storage.redis.lock import Ticket, WriterLock
 from thoughtbox_server.storage.redis.subscriber import Subscriber
 
 MAX_HEADS_PER_TRIP = 200
 STAGED_PAGE_BYTES = 1024 * KIB
 STAGED_LIFETIME_MS = 60_000
 
-# Redis's Lua reads the MessagePack of before it had a type for bytes.
+# Redis's Lua reads only the old MessagePack, which has no type for bytes.
 pack: Callable[[object], bytes] = msgpack.Packer(use_bin_type=False).pack
 
 
 class RedisLogs(Logs):
     def __init__(
         self,
-        database: Database,
+        database: RedisDatabase,
         subscriber: Subscriber,
-        lines: WriterLock,
+        writer_lock: WriterLock,
         key_lifetime_s: float,
         max_keys: int,
     ) -> None:
         self._database = database
         self._subscriber = subscriber
-        self._lines = lines
+        self._writer_lock = writer_lock
         self._key_lifetime_ms = math.ceil(1000 * key_lifetime_s)
         self._max_keys = max_keys
 
     @asynccontextmanager
     async def lock(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[LogHead]:
         if writing:
-            async with self._lines.lock(log_id, keys) as seen:
-                yield _turn(seen)
+            async with self._writer_lock.lock(log_id, keys) as reply:
+                yield _log_head(reply)
         else:
-            yield _turn(await self._database.run("look", of_log(log_id), *keys))
+            yield _log_head(await self._database.run("read_head", of_log(log_id), *keys))
 
     @asynccontextmanager
     async def lock_available(self, keys: Mapping[str, Collection[str]]) -> AsyncIterator[dict[str, LogHead]]:
-        places, turns = self._lines.places_at(keys)
+        tickets, heads = self._writer_lock.tickets_for(keys)
         try:
-            if unknown := [each for each in places if each.log_id not in turns]:
-                taken = await self._lines.take_if_free(unknown, keys)
-                turns |= {log_id: _turn(seen) for log_id, seen in taken.items()}
-            yield turns
+            if unknown := [each for each in tickets if each.log_id not in heads]:
+                taken = await self._writer_lock.acquire_if_free(unknown, keys)
+                heads |= {log_id: _log_head(reply) for log_id, reply in taken.items()}
+            yield heads
         finally:
-            self._lines.leave(places)
+            self._writer_lock.release(tickets)
 
     async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
-        places = [self._lines.held.pop(each.log_id, None) for each in appends]
-        asked_at = time.monotonic()
-        outcomes = await self._database.run_each("append", list(map(self._call_to_append, appends, places)))
+        tickets = [self._writer_lock.held.pop(each.log_id, None) for each in appends]
+        sent_at = time.monotonic()
+        outcomes = await self._database.run_each("append", list(map(self._call_to_append, appends, tickets)))
         failures: list[Exception | None] = []
-        for append, place, outcome in zip(appends, places, outcomes, strict=True):
-            if place and not isinstance(outcome, Exception):
-                place.has_left = True
+        for append, ticket, outcome in zip(appends, tickets, outcomes, strict=True):
+            if ticket and not isinstance(outcome, Exception):
+                ticket.is_released = True
                 if outcome == b"kept":
-                    self._lines.keep(place, append.entries[-1].position, asked_at)
+                    self._writer_lock.keep(ticket, append.entries[-1].position, sent_at)
             failures.append(None if outcome in (b"stored", b"kept") else _refusal(append, outcome))
         return failures
 
@@ -128,8 +128,8 @@ class RedisLogs(Logs):
         heads: dict[str, Position] = {}
         remaining = iter(log_ids)
         while some := list(itertools.islice(remaining, MAX_HEADS_PER_TRIP)):
-            seen = await asyncio.gather(*(self._database.run("look", of_log(each)) for each in some))
-            heads.update((log_id, _turn(each).head) for log_id, each in zip(some, seen, strict=True))
+            reply = await asyncio.gather(*(self._database.run("read_head", of_log(each)) for each in some))
+            heads.update((log_id, _log_head(each).head) for log_id, each in zip(some, reply, strict=True))
         return heads
 
     def listen(self, log_id: str, listener: Listener) -> None:
@@ -142,19 +142,19 @@ class RedisLogs(Logs):
     def stop_listening(self, log_id: str) -> None:
         self._subscriber.remove(self._channel(log_id))
 
-    def _call_to_append(self, append: Append, place: Place | None) -> ScriptCall:
+    def _call_to_append(self, append: Append, ticket: Ticket | None) -> ScriptCall:
         channel = self._channel(append.log_id)
-        is_hearing = self._subscriber.is_hearing(channel)
-        # A keyed write must look for its receipt anyway, so a log that gets those gains nothing from a kept turn.
-        would_keep = is_hearing and append.entries and not append.receipts
+        is_subscribed = self._subscriber.is_subscribed(channel)
+        # A keyed write must ask for its receipt anyway, so a log that gets those gains nothing from a kept lock.
+        would_keep = is_subscribed and append.entries and not append.receipts
         return of_log(append.log_id), (
             pack([append.after, append.entries]),
             pack([(key, pack(each)) for key, each in append.receipts.items()]),
-            place.ticket if place else "",
+            ticket.id if ticket else "",
             channel,
             self._key_lifetime_ms,
             self._max_keys,
-            int(is_hearing),
+            int(is_subscribed),
             lock.KEEP_MS if would_keep else 0,
         )
 
@@ -168,8 +168,8 @@ def _refusal(append: Append, outcome: bytes | Exception) -> Exception:
     return Damaged(append.after.seq + 1, MISSING) if outcome == b"deleted" else StaleHead(append.log_id)
 
 
-def _turn(seen: list[Any]) -> LogHead:
-    seq, mark, receipts = seen
+def _log_head(reply: list[Any]) -> LogHead:
+    seq, mark, receipts = reply
     return LogHead(
         Position(seq, mark.decode(errors="replace")),
         {key.decode(): Receipt(*msgpack.unpackb(packed, raw=True)) for key, packed in receipts},

@@ -8,40 +8,44 @@ from typing import NamedTuple
 
 from redis.asyncio.connection import Connection
 
-from thoughtbox_server.storage.redis.database import FAILURES, RETRY_INTERVAL_S, TIMEOUT_S, Database
+from thoughtbox_server.storage.redis.database import FAILURES, RETRY_INTERVAL_S, TIMEOUT_S, RedisDatabase
 
 PING_INTERVAL_S = 1.0
 
 logger = logging.getLogger(__name__)
 
 
-class _Subscription(NamedTuple):
+class _Callbacks(NamedTuple):
     on_message: Callable[[bytes], None]
     on_subscribed: Callable[[], None]
 
 
 class Subscriber:
-    def __init__(self, database: Database) -> None:
+    """Keeps the wanted channels subscribed, across lost connections and failovers."""
+
+    def __init__(self, database: RedisDatabase) -> None:
         self._database = database
-        self._subscriptions: dict[bytes, _Subscription] = {}
+        self._subscriptions: dict[bytes, _Callbacks] = {}
         self._changed: set[bytes] = set()
         self._confirmed: set[bytes] = set()
-        self._stirred = asyncio.Event()
+        self._has_changes = asyncio.Event()
         self._is_lost = False
 
     def add(
         self, channel: str, on_message: Callable[[bytes], None], on_subscribed: Callable[[], None]
     ) -> None:
         """`on_subscribed` is called whenever messages begin to arrive: those before it were missed."""
-        self._subscriptions[channel.encode()] = _Subscription(on_message, on_subscribed)
+        self._subscriptions[channel.encode()] = _Callbacks(on_message, on_subscribed)
         self._note_change(channel.encode())
 
     def remove(self, channel: str) -> None:
         if self._subscriptions.pop(channel.encode(), None):
             self._note_change(channel.encode())
 
-    def is_hearing(self, channel: str) -> bool:
-        """As far as this node knows. If it is wrong, another finds the commit at its next check of the head."""
+    def is_subscribed(self, channel: str) -> bool:
+        """Whether Redis has confirmed the subscription. If that is out of date, a commit may go unpublished,
+        and other nodes find it at their next check of the head.
+        """
         return channel.encode() in self._confirmed
 
     async def keep_subscribed(self) -> None:
@@ -60,7 +64,7 @@ class Subscriber:
     def _note_change(self, channel: bytes) -> None:
         self._confirmed.discard(channel)
         self._changed.add(channel)
-        self._stirred.set()
+        self._has_changes.set()
 
     async def _hold_connection(self) -> None:
         self._changed.clear()
@@ -78,7 +82,7 @@ class Subscriber:
 
     async def _send(self, connection: Connection) -> None:
         while self._database.is_to_primary(connection):
-            self._stirred.clear()
+            self._has_changes.clear()
             changed, self._changed = self._changed, set()
             if wanted := changed & self._subscriptions.keys():
                 await connection.send_command("SUBSCRIBE", *wanted)
@@ -88,7 +92,7 @@ class Subscriber:
                 await connection.send_command("PING")
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(PING_INTERVAL_S):
-                    await self._stirred.wait()
+                    await self._has_changes.wait()
         raise ConnectionError("another server has become the primary")
 
     async def _receive(self, connection: Connection) -> None:

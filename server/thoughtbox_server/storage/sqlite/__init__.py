@@ -1,7 +1,4 @@
-"""The data folder, which one server holds at a time.
-
-The default back end: one SQLite file, served by one process.
-"""
+"""The default back end: one SQLite file, in a data folder that one server process locks."""
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -12,7 +9,7 @@ import filelock
 from thoughtbox_protocol.limits import KEY_LIFETIME_S, MAX_KEYS_PER_LOG
 from thoughtbox_server.storage.ports import StoreError, Stores
 from thoughtbox_server.storage.sqlite.backup import SqliteBackupStore
-from thoughtbox_server.storage.sqlite.database import Database
+from thoughtbox_server.storage.sqlite.database import SqliteDatabase
 from thoughtbox_server.storage.sqlite.directory import SqliteCursors, SqliteDirectory
 from thoughtbox_server.storage.sqlite.logs import SqliteLogs, appends_view
 
@@ -21,7 +18,7 @@ DATABASE_FILE = "thoughtbox.db"
 
 @contextmanager
 def hold_folder(folder: Path) -> Iterator[Path]:
-    """Yield the path of the database. The system frees the lock however the process ends."""
+    """Lock the data folder, and yield the database's path. The system frees the lock however the process ends."""
     lock = filelock.FileLock(folder / "server.lock", blocking=False)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -46,7 +43,7 @@ async def open_sqlite(
     folder: Path, *, key_lifetime_s: float = KEY_LIFETIME_S, max_keys: int = MAX_KEYS_PER_LOG
 ) -> AsyncIterator[Stores]:
     with hold_folder(folder) as file:
-        database = Database(file, appends_view(key_lifetime_s, max_keys))
+        database = SqliteDatabase(file, appends_view(key_lifetime_s, max_keys))
         try:
             logs = SqliteLogs(database)
             yield Stores(

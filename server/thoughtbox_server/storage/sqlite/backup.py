@@ -1,4 +1,4 @@
-"""The copies port on SQLite: one transaction reads the whole store, or fills it."""
+"""Backup and restore on SQLite: one transaction reads the whole store, or fills it."""
 
 import asyncio
 import sqlite3
@@ -14,7 +14,7 @@ from thoughtbox_server.storage.ports import (
     ReceiptRow,
     Row,
 )
-from thoughtbox_server.storage.sqlite.database import Database
+from thoughtbox_server.storage.sqlite.database import SqliteDatabase
 
 # An entry may be a megabyte.
 ROWS_PER_STEP = 64
@@ -41,7 +41,7 @@ _INSERT: dict[type[Row], str] = {
 
 
 class SqliteBackupStore:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqliteDatabase) -> None:
         self._database = database
 
     async def dump(self) -> AsyncGenerator[Row, None]:

@@ -1,7 +1,4 @@
-"""Statements over many rows at once, and the transactions around them.
-
-SQLite off the event loop: one thread reads, and one commits all waiting writes with a single fsync.
-"""
+"""Using SQLite from the event loop, with helpers for transactions and multi-row statements."""
 
 import asyncio
 import functools
@@ -43,7 +40,7 @@ def _with_table(statement: str, rows: int, columns: int) -> str:
 
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    """A new one, unless one is open."""
+    """Begin a transaction, unless one is open."""
     if db.in_transaction:
         yield
     else:
@@ -54,7 +51,7 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 
 @contextmanager
 def savepoint(db: sqlite3.Connection) -> Iterator[None]:
-    """A part of a transaction, which an IntegrityError undoes alone. Any other error goes on to undo the whole."""
+    """An IntegrityError rolls back only this block. Any other error goes on to roll back the transaction."""
     db.execute("SAVEPOINT part")
     try:
         yield
@@ -68,18 +65,20 @@ def savepoint(db: sqlite3.Connection) -> Iterator[None]:
 T = TypeVar("T")
 Item = TypeVar("Item")
 Work = Callable[[sqlite3.Connection], T]
-JointWork = Callable[[sqlite3.Connection, list[Item]], list[T]]
+BatchedWork = Callable[[sqlite3.Connection, list[Item]], list[T]]
 
 logger = logging.getLogger(__name__)
 
 
 class _Write(Struct):
-    work: JointWork[Any, Any]
+    work: BatchedWork[Any, Any]
     items: Sequence[Any]
     done: asyncio.Future[list[Any]]
 
 
-class Database:
+class SqliteDatabase:
+    """One thread reads, and another commits all waiting writes with a single fsync."""
+
     def __init__(self, file: Path, writers_script: str) -> None:
         self._file = file
         self._loop = asyncio.get_running_loop()
@@ -94,8 +93,8 @@ class Database:
                 raise StoreError(
                     f"cannot open {file}: {error}. Check the file, or choose another folder with --data."
                 ) from None
-            self._write_lane = opened.enter_context(closing(WorkerThread("sqlite-write")))
-            self._read_lane = opened.enter_context(closing(WorkerThread("sqlite-read")))
+            self._write_thread = opened.enter_context(closing(WorkerThread("sqlite-write")))
+            self._read_thread = opened.enter_context(closing(WorkerThread("sqlite-read")))
             self._opened = opened.pop_all()
         # Each caller waits for its write, so the callers bound this list.
         self._waiting: list[_Write] = []
@@ -103,7 +102,7 @@ class Database:
 
     async def read(self, work: Work[T]) -> T:
         with _failing_as_unavailable():
-            return await self._read_lane.run(lambda: work(self._reader))
+            return await self._read_thread.run(lambda: work(self._reader))
 
     def read_inline(self, work: Work[T]) -> T:
         """Read on the event loop. For a few probes of pages in use, that is quicker than waking a thread.
@@ -117,14 +116,14 @@ class Database:
 
     async def write(self, work: Work[T]) -> T:
         """Run `work` in a transaction that it shares with others, and return once that is on disk."""
-        (result,) = await self.write_batched(_each_in_turn, [work])
+        (result,) = await self.write_batched(_run_each, [work])
         return result
 
     async def change(self, statement: str, *values: str | bytes | int) -> None:
         """A `write` of one statement."""
         await self.write(lambda db: db.execute(statement, values).close())
 
-    def write_batched(self, work: JointWork[Item, T], items: Sequence[Item]) -> asyncio.Future[list[T]]:
+    def write_batched(self, work: BatchedWork[Item, T], items: Sequence[Item]) -> asyncio.Future[list[T]]:
         """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each.
 
         It must be all or nothing by itself: if nothing else waits, no transaction is begun for it.
@@ -138,7 +137,7 @@ class Database:
     async def write_alone(self, work: Work[T]) -> T:
         """Run long `work` in a transaction of its own, so that whatever it raises undoes nobody else's."""
         with _failing_as_unavailable():
-            return await self._write_lane.run(lambda: self._commit(work))
+            return await self._write_thread.run(lambda: self._commit(work))
 
     @contextmanager
     def snapshot(self) -> Iterator[sqlite3.Connection]:
@@ -150,7 +149,7 @@ class Database:
     async def empty_journal(self) -> None:
         """Deleted rows are overwritten in the file, but older copies stay in the write-ahead log until this."""
         with _failing_as_unavailable():
-            await self._write_lane.run(
+            await self._write_thread.run(
                 lambda: self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").close()
             )
 
@@ -164,7 +163,7 @@ class Database:
         group, self._waiting = self._waiting, []
         self._is_committing = bool(group)
         if group:
-            self._write_lane.submit(partial(_carry_out, self._writer, group), partial(self._answer, group))
+            self._write_thread.submit(partial(_carry_out, self._writer, group), partial(self._answer, group))
 
     def _answer(self, group: list[_Write], results: list[Any] | None, error: BaseException | None) -> None:
         failure = _unavailable(error) if error else None
@@ -187,7 +186,7 @@ def _carry_out(db: sqlite3.Connection, group: list[_Write]) -> list[Any]:
         return [result for work, items in runs for result in work(db, items)]
 
 
-def _each_in_turn(db: sqlite3.Connection, works: list[Work[T]]) -> list[T]:
+def _run_each(db: sqlite3.Connection, works: list[Work[T]]) -> list[T]:
     with transaction(db):
         return [work(db) for work in works]
 

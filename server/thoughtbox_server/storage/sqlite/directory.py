@@ -1,52 +1,51 @@
-"""The directory port on SQLite.
-
-The cursors port on SQLite. Presence stays in memory: it ends with the one process that serves the file.
-"""
+"""The directory and cursors ports on SQLite. Presence stays in memory, since one process serves the file."""
 
 import sqlite3
 import time
 from collections.abc import Collection, Mapping
 
 from thoughtbox_server.storage.ports import PresenceVersion
-from thoughtbox_server.storage.sqlite.database import Database
+from thoughtbox_server.storage.sqlite.database import SqliteDatabase
 from thoughtbox_server.storage.sqlite.schema import sweep_of
 
 
 class SqliteDirectory:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqliteDatabase) -> None:
         self._database = database
 
-    async def get(self, shelf: str, key: str) -> bytes | None:
-        return await self._database.read(lambda db: _get(db, shelf, key))
+    async def get(self, namespace: str, key: str) -> bytes | None:
+        return await self._database.read(lambda db: _get(db, namespace, key))
 
-    async def put(self, shelf: str, key: str, value: bytes) -> None:
-        await self._database.change("INSERT OR REPLACE INTO directory VALUES (?, ?, ?)", shelf, key, value)
+    async def put(self, namespace: str, key: str, value: bytes) -> None:
+        await self._database.change(
+            "INSERT OR REPLACE INTO directory VALUES (?, ?, ?)", namespace, key, value
+        )
 
-    async def claim(self, shelf: str, key: str, value: bytes) -> bytes:
+    async def claim(self, namespace: str, key: str, value: bytes) -> bytes:
         def put_if_free(db: sqlite3.Connection) -> bytes:
-            if (standing := _get(db, shelf, key)) is not None:
-                return standing
-            db.execute("INSERT INTO directory VALUES (?, ?, ?)", (shelf, key, value))
+            if (stored := _get(db, namespace, key)) is not None:
+                return stored
+            db.execute("INSERT INTO directory VALUES (?, ?, ?)", (namespace, key, value))
             return value
 
         return await self._database.write(put_if_free)
 
-    async def delete(self, shelf: str, key: str) -> None:
-        await self._database.change("DELETE FROM directory WHERE shelf = ? AND key = ?", shelf, key)
+    async def delete(self, namespace: str, key: str) -> None:
+        await self._database.change("DELETE FROM directory WHERE shelf = ? AND key = ?", namespace, key)
 
     async def scan(
-        self, shelf: str, after: str | None, limit: int, *, reverse: bool = False
+        self, namespace: str, after: str | None, limit: int, *, reverse: bool = False
     ) -> list[tuple[str, bytes]]:
         past = "" if after is None else f"AND key {'<' if reverse else '>'} :after"
         order = "DESC" if reverse else "ASC"
         query = (
             f"SELECT key, value FROM directory WHERE shelf = :shelf {past} ORDER BY key {order} LIMIT :limit"
         )
-        values = {"shelf": shelf, "after": after, "limit": limit}
+        values = {"shelf": namespace, "after": after, "limit": limit}
         return await self._database.read(lambda db: db.execute(query, values).fetchall())
 
     async def put_if_absent_expiring(self, key: str, value: bytes, lifetime_s: float) -> bytes:
-        def pin_if_free(db: sqlite3.Connection) -> bytes:
+        def put_if_absent(db: sqlite3.Connection) -> bytes:
             now = time.time()
             row = db.execute("SELECT value FROM pins WHERE key = ? AND expires_at > ?", (key, now)).fetchone()
             if row:
@@ -55,11 +54,11 @@ class SqliteDirectory:
             db.execute(sweep_of("pins", now="?"), (now,))
             return value
 
-        return await self._database.write(pin_if_free)
+        return await self._database.write(put_if_absent)
 
 
-def _get(db: sqlite3.Connection, shelf: str, key: str) -> bytes | None:
-    row = db.execute("SELECT value FROM directory WHERE shelf = ? AND key = ?", (shelf, key)).fetchone()
+def _get(db: sqlite3.Connection, namespace: str, key: str) -> bytes | None:
+    row = db.execute("SELECT value FROM directory WHERE shelf = ? AND key = ?", (namespace, key)).fetchone()
     return row[0] if row else None
 
 
@@ -70,7 +69,7 @@ ON CONFLICT (kind, name) DO UPDATE SET value = max(value, excluded.value)
 
 
 class SqliteCursors:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqliteDatabase) -> None:
         self._database = database
         self._agents_by_node: dict[str, set[str]] = {}
         self._deadlines: dict[str, float] = {}

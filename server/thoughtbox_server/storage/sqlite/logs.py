@@ -1,9 +1,8 @@
-"""Appending to many logs in one statement.
+"""The logs port on SQLite.
 
-The thread gives up the interpreter several times in each statement, and must then wait for the event loop to hand
-it back. So the checks, the inserts and the commit are all one INSERT, into a view whose triggers do the work.
-
-The logs port on SQLite.
+The writing thread releases the GIL several times in each statement, and must then wait for the event loop to
+hand it back. So the head checks, the inserts and the commit, for many logs, are all one INSERT into a view
+whose triggers do the work.
 """
 
 import itertools
@@ -27,8 +26,8 @@ from thoughtbox_server.storage.ports import (
 )
 from thoughtbox_server.storage.sqlite.database import (
     MAX_ROWS_PER_STATEMENT,
-    Database,
     Row,
+    SqliteDatabase,
     execute_for,
     savepoint,
     transaction,
@@ -50,7 +49,7 @@ SELECT RAISE(ABORT, '{_STALE}') WHERE new.head != '' AND new.head != ifnull(
     (SELECT seq || ' ' || mark FROM events WHERE log_id = new.log_id ORDER BY seq DESC LIMIT 1), '0 '
 )
 """
-# They are the connection's own, and no part of the file. A row has an entry or a receipt or both, and each
+# The view and its triggers are temporary, not in the file. A row has an entry or a receipt or both, and each
 # append's first row has the head that it expects.
 _CREATE = """
 CREATE TEMP VIEW appends AS SELECT {columns};
@@ -97,7 +96,7 @@ def append_each(db: sqlite3.Connection, appends: Sequence[Append]) -> list[Excep
 
 
 def _store(db: sqlite3.Connection, appends: Sequence[Append]) -> bool:
-    """All of them, or none if one is stale."""
+    """Store all the appends, or none if one is stale. Returns whether they were stored."""
     rows = _rows_of(appends)
     try:
         if len(rows) <= MAX_ROWS_PER_STATEMENT and _size_of(rows) <= MAX_BYTES_PER_STATEMENT:
@@ -150,7 +149,7 @@ SELECT log_id, key, expires_at, fingerprint, result FROM asked CROSS JOIN receip
 
 
 class SqliteLogs(Logs):
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqliteDatabase) -> None:
         self._database = database
         self._in_use: set[str] = set()
         # Of those, the heads that this process wrote last. An append still checks its own against the file.
@@ -159,12 +158,12 @@ class SqliteLogs(Logs):
     @asynccontextmanager
     async def lock(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[LogHead]:
         # The folder's lock leaves no other node to wait for.
-        yield self._known_turns({log_id: keys}).get(log_id) or await self._database.read(
+        yield self._cached_heads({log_id: keys}).get(log_id) or await self._database.read(
             lambda db: LogHead(_head(db, log_id), _receipts(db, {log_id: keys}).get(log_id, {}))
         )
 
     def lock_available(self, keys: Mapping[str, Collection[str]]) -> nullcontext[dict[str, LogHead]]:
-        return nullcontext(self._known_turns(keys))
+        return nullcontext(self._cached_heads(keys))
 
     async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
         for each in appends:
@@ -245,14 +244,14 @@ class SqliteLogs(Logs):
         return heads
 
     def listen(self, log_id: str, listener: Listener) -> None:
-        """There is no other node to hear from. But the log is in use, so its head is worth remembering."""
+        """No other node can commit. But the log is in use, so its head is worth caching."""
         self._in_use.add(log_id)
 
     def stop_listening(self, log_id: str) -> None:
         self._in_use.discard(log_id)
         self._heads.pop(log_id, None)
 
-    def _known_turns(self, keys: Mapping[str, Collection[str]]) -> dict[str, LogHead]:
+    def _cached_heads(self, keys: Mapping[str, Collection[str]]) -> dict[str, LogHead]:
         heads = self._heads
         keyed = {each: some for each, some in keys.items() if some and each in heads}
         receipts = self._database.read_inline(lambda db: _receipts(db, keyed)) if keyed else {}

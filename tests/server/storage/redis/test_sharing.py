@@ -16,8 +16,8 @@ from thoughtbox_server.storage.redis import keys, lock, open_redis
 FIRST, SECOND, THIRD = Entry(1, "m1", b"{}"), Entry(2, "m2", b'"\xc2\xac"'), Entry(3, "m3", b"[]")
 
 
-class Heard(asyncio.Queue):
-    hear = asyncio.Queue.put_nowait
+class QueueListener(asyncio.Queue):
+    on_commit = asyncio.Queue.put_nowait
 
     def refresh(self):
         self.put_nowait("refresh")
@@ -49,8 +49,8 @@ async def other(url):
 
 
 async def test_a_listener_hears_only_the_commits_that_were_stored_in_its_database(one, other, shared_redis):
-    other.logs.listen("w", heard := Heard())
-    assert await heard.next() == "refresh"
+    other.logs.listen("w", listener := QueueListener())
+    assert await listener.next() == "refresh"
 
     async with open_redis(shared_redis.new_database()) as elsewhere:
         await elsewhere.logs.append("w", START, [FIRST._replace(mark="elsewhere")], {})
@@ -59,11 +59,11 @@ async def test_a_listener_hears_only_the_commits_that_were_stored_in_its_databas
         await one.logs.append("w", START, [FIRST._replace(mark="refused")], {})
     await one.logs.append("w", FIRST.position, [SECOND], {})
 
-    assert await heard.next() == Commit(START, [FIRST])
-    assert await heard.next() == Commit(FIRST.position, [SECOND])
+    assert await listener.next() == Commit(START, [FIRST])
+    assert await listener.next() == Commit(FIRST.position, [SECOND])
 
 
-async def test_writers_get_the_turn_in_the_order_they_asked(url, one, other, command):
+async def test_writers_get_the_lock_in_the_order_they_asked(url, one, other, command):
     order = []
 
     async def write(name):
@@ -80,19 +80,19 @@ async def test_writers_get_the_turn_in_the_order_they_asked(url, one, other, com
     assert order == [0, 1, 2, 3, 4]
 
 
-async def test_a_slow_writer_keeps_its_turn_while_it_lives(one, other):
-    async def head_in_turn():
-        async with other.logs.lock("w", [], writing=True) as turn:
-            return turn.head
+async def test_a_slow_writer_keeps_its_lock_while_it_lives(one, other):
+    async def head_under_lock():
+        async with other.logs.lock("w", [], writing=True) as log_head:
+            return log_head.head
 
     async with one.logs.lock("w", [], writing=True):
-        waiting = asyncio.create_task(head_in_turn())
+        waiting = asyncio.create_task(head_under_lock())
         await asyncio.wait([waiting], timeout=1.25 * lock.LEASE_MS / 1000)
         await one.logs.append("w", START, [FIRST], {})
     assert await waiting == FIRST.position
 
 
-async def test_a_writer_that_lost_its_turn_is_refused_even_at_the_same_head(one, other, monkeypatch):
+async def test_a_writer_that_lost_its_lock_is_refused_even_at_the_same_head(one, other, monkeypatch):
     monkeypatch.setattr(lock, "LEASE_MS", 100)
     monkeypatch.setattr(lock, "RENEW_INTERVAL_S", PATIENCE_S)
     async with one.logs.lock("w", ["key"], writing=True):
@@ -100,8 +100,8 @@ async def test_a_writer_that_lost_its_turn_is_refused_even_at_the_same_head(one,
             await other.logs.append("w", START, [], {"key": Receipt(b"f", b"first")})
         with pytest.raises(StaleHead):
             await one.logs.append("w", START, [FIRST], {"key": Receipt(b"f", b"second")})
-    async with one.logs.lock("w", ["key"], writing=False) as turn:
-        assert turn == LogHead(START, {"key": Receipt(b"f", b"first")})
+    async with one.logs.lock("w", ["key"], writing=False) as log_head:
+        assert log_head == LogHead(START, {"key": Receipt(b"f", b"first")})
 
 
 async def test_a_node_whose_last_announcement_was_lost_is_unknown(one, command):
@@ -142,23 +142,23 @@ async def test_the_stored_layout_is_that_of_format_1(one, command):
 
 
 async def test_a_node_that_listens_alone_is_not_sent_its_own_commits(one, other):
-    one.logs.listen("w", own := Heard())
+    one.logs.listen("w", own := QueueListener())
     assert await own.next() == "refresh"
     await one.logs.append("w", START, [FIRST], {})
-    other.logs.listen("w", heard := Heard())
-    assert await heard.next() == "refresh"
+    other.logs.listen("w", listener := QueueListener())
+    assert await listener.next() == "refresh"
     await one.logs.append("w", FIRST.position, [SECOND], {})
 
-    assert await heard.next() == await own.next() == Commit(FIRST.position, [SECOND])
+    assert await listener.next() == await own.next() == Commit(FIRST.position, [SECOND])
 
 
-async def test_a_free_turn_is_not_one_that_is_held_or_waited_for(one, other, command):
+async def test_a_free_lock_is_not_one_that_is_held_or_waited_for(one, other, command):
     waited_for = keys.of_log("waited for")
     command("HSET", waited_for.leases, "test 0", 2**50)
     command("RPUSH", waited_for.line, "test 0")
     async with other.logs.lock("held", [], writing=True):  # noqa: SIM117
-        async with one.logs.lock_available({"held": [], "waited for": [], "free": []}) as turns:
-            assert list(turns) == ["free"]
+        async with one.logs.lock_available({"held": [], "waited for": [], "free": []}) as heads:
+            assert list(heads) == ["free"]
             assert command("LLEN", keys.of_log("held").line) == 0
             async with other.logs.lock_available({"free": []}) as none:
                 assert none == {}
@@ -180,76 +180,76 @@ def long_keeping(monkeypatch):
     monkeypatch.setattr(lock, "USE_KEPT_WITHIN_S", 600)
 
 
-async def write_in_turn(stores, entry, receipts=None):
-    async with stores.logs.lock("w", [], writing=True) as turn:
-        await stores.logs.append("w", turn.head, [entry], receipts or {})
+async def write_under_lock(stores, entry, receipts=None):
+    async with stores.logs.lock("w", [], writing=True) as log_head:
+        await stores.logs.append("w", log_head.head, [entry], receipts or {})
 
 
 async def listen(stores):
-    stores.logs.listen("w", heard := Heard())
-    assert await heard.next() == "refresh"
+    stores.logs.listen("w", listener := QueueListener())
+    assert await listener.next() == "refresh"
 
 
 @pytest.mark.usefixtures("long_keeping")
-async def test_a_kept_turn_needs_no_look_unless_there_are_keys(one, command):
+async def test_a_kept_lock_needs_no_round_trip_unless_there_are_keys(one, command):
     await listen(one)
-    await write_in_turn(one, FIRST, {"key": Receipt(b"f", b"r")})
+    await write_under_lock(one, FIRST, {"key": Receipt(b"f", b"r")})
     assert not command("EXISTS", keys.of_log("w").writer)
-    await write_in_turn(one, SECOND)
+    await write_under_lock(one, SECOND)
     kept = command("GET", keys.of_log("w").writer)
 
-    async with one.logs.lock_available({"w": []}) as turns:
-        assert turns == {"w": LogHead(SECOND.position, {})}
+    async with one.logs.lock_available({"w": []}) as heads:
+        assert heads == {"w": LogHead(SECOND.position, {})}
         assert command("GET", keys.of_log("w").writer) == kept
         await one.logs.append("w", SECOND.position, [THIRD], {})
-    async with one.logs.lock_available({"w": ["key"]}) as turns:
-        assert turns == {"w": LogHead(THIRD.position, {"key": Receipt(b"f", b"r")})}
+    async with one.logs.lock_available({"w": ["key"]}) as heads:
+        assert heads == {"w": LogHead(THIRD.position, {"key": Receipt(b"f", b"r")})}
 
 
 @pytest.mark.usefixtures("long_keeping")
-async def test_a_round_that_ends_late_does_not_end_a_turn_kept_since(one, command):
+async def test_a_group_commit_that_ends_late_does_not_release_a_lock_kept_since(one, command):
     await listen(one)
-    await write_in_turn(one, FIRST)
+    await write_under_lock(one, FIRST)
     async with one.logs.lock_available({"w": [], "bystander": []}):
-        await write_in_turn(one, SECOND)
+        await write_under_lock(one, SECOND)
     await until(lambda: not command("EXISTS", keys.of_log("bystander").writer))
 
-    async with one.logs.lock_available({"w": []}) as turns:
-        await one.logs.append("w", turns["w"].head, [THIRD], {})
+    async with one.logs.lock_available({"w": []}) as heads:
+        await one.logs.append("w", heads["w"].head, [THIRD], {})
     assert await one.logs.heads(["w"]) == {"w": THIRD.position}
 
 
 @pytest.mark.usefixtures("long_keeping")
-async def test_a_node_gives_up_its_kept_turn_rather_than_wait_behind_it(one, other, command):
+async def test_a_node_gives_up_its_kept_lock_rather_than_wait_behind_it(one, other, command):
     await listen(one)
-    await write_in_turn(one, FIRST)
+    await write_under_lock(one, FIRST)
     async with asyncio.timeout(PATIENCE_S), asyncio.TaskGroup() as both:
-        both.create_task(write_in_turn(other, SECOND))
+        both.create_task(write_under_lock(other, SECOND))
         await until(lambda: command("LLEN", keys.of_log("w").line))
-        await write_in_turn(one, THIRD)
+        await write_under_lock(one, THIRD)
 
     assert await one.logs.read("w", 0, 9, 999) == [FIRST, SECOND, THIRD]
 
 
-async def test_no_turn_is_kept_while_another_node_listens(one, other, command):
+async def test_no_lock_is_kept_while_another_node_listens(one, other, command):
     await listen(one)
     await listen(other)
-    await write_in_turn(one, FIRST)
+    await write_under_lock(one, FIRST)
 
     assert not command("EXISTS", keys.of_log("w").writer)
 
 
 @pytest.mark.usefixtures("long_keeping")
-async def test_a_kept_turn_passes_to_a_newcomer_and_is_then_refused(one, other, command):
+async def test_a_kept_lock_passes_to_a_newcomer_and_is_then_refused(one, other, command):
     await listen(one)
-    await write_in_turn(one, FIRST)
-    async with other.logs.lock_available({"w": []}) as turns:
-        assert turns == {}
+    await write_under_lock(one, FIRST)
+    async with other.logs.lock_available({"w": []}) as heads:
+        assert heads == {}
     # As if the lease had run out by Redis's clock, and not by the node's.
     command("PEXPIRE", keys.of_log("w").writer, 50_000)
     async with other.logs.lock("w", [], writing=True):
         await other.logs.append("w", FIRST.position, [], {"key": Receipt(b"f", b"r")})
 
-    async with one.logs.lock_available({"w": []}) as turns:
+    async with one.logs.lock_available({"w": []}) as heads:
         with pytest.raises(StaleHead):
-            await one.logs.append("w", turns["w"].head, [SECOND], {})
+            await one.logs.append("w", heads["w"].head, [SECOND], {})

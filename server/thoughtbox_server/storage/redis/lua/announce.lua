@@ -1,4 +1,5 @@
 #!lua flags=allow-oom
+-- Record which agents are connected to a node, and forget the nodes that have expired.
 -- KEYS: the nodes, the version. ARGV: node, the stamp it was last given, a new random stamp, lifetime in ms,
 -- how many agents arrived, those agents, the agents that left. Returns {was it known, its stamp, the version}.
 -- include presence.lua
@@ -20,11 +21,11 @@ for index = first_agent, #ARGV do
 end
 
 local known = all[node_id]
-local is_news = not known or #ARGV >= first_agent
-if is_news then stamp = new_stamp end
+local must_restamp = not known or #ARGV >= first_agent
+if must_restamp then stamp = new_stamp end
 -- A node announces itself several times a second, and each write would cost an fsync.
-if is_news or math.abs(lifetime_ms - known.left_ms) > lifetime_ms / 10 then
-  redis.call('HSET', KEYS[1], node_id, whole(now_ms() + lifetime_ms) .. ' ' .. stamp)
+if must_restamp or math.abs(lifetime_ms - known.left_ms) > lifetime_ms / 10 then
+  redis.call('HSET', KEYS[1], node_id, integer_text(now_ms() + lifetime_ms) .. ' ' .. stamp)
 end
-if is_news or has_changed then redis.call('SET', KEYS[2], new_stamp) end
+if must_restamp or has_changed then redis.call('SET', KEYS[2], new_stamp) end
 return {known and 1 or 0, stamp, redis.call('GET', KEYS[2]) or ''}

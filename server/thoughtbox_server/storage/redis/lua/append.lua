@@ -1,9 +1,9 @@
 #!lua
--- The commit: end or keep the writer's turn, check the head, store the entries and receipts, and tell the other nodes.
+-- The commit: release or keep the writer's lock, check the head, store the entries and receipts, and tell the other nodes.
 -- ARGV: packed {{seq, mark} of the expected head, entries}, packed {key, receipt} pairs, ticket or '',
 -- channel, lifetime of a receipt in ms, most receipts to keep, 1 if the writer itself listens and else 0,
--- for how many ms it would keep the turn.
--- include line.lua
+-- for how many ms it would keep the lock.
+-- include lock.lua
 
 local after, entries = unpack(cmsgpack.unpack(ARGV[1]))
 local new_receipts = cmsgpack.unpack(ARGV[2])
@@ -23,20 +23,20 @@ local function keep_receipts()
   local expiry = math.max(latest, now_us() + 1000 * lifetime_ms)
   for index, pair in ipairs(new_receipts) do
     redis.call('HSET', receipts, pair[1], pair[2])
-    redis.call('ZADD', receipt_expiries, whole(expiry + index), pair[1])
+    redis.call('ZADD', receipt_expiries, integer_text(expiry + index), pair[1])
   end
-  forget(redis.call('ZRANGEBYSCORE', receipt_expiries, 0, whole(now_us()), 'LIMIT', 0, 2 * #new_receipts))
+  forget(redis.call('ZRANGEBYSCORE', receipt_expiries, 0, integer_text(now_us()), 'LIMIT', 0, 2 * #new_receipts))
   forget(redis.call('ZRANGE', receipt_expiries, 0, -max_receipts - 1))
   redis.call('PEXPIRE', receipts, lifetime_ms)
   redis.call('PEXPIRE', receipt_expiries, lifetime_ms)
 end
 
 local listeners = redis.pcall('PUBSUB', 'NUMSUB', channel)[2] or math.huge
-local is_alone, keeps_turn = listeners <= own_listeners, false
+local is_alone, keeps_lock = listeners <= own_listeners, false
 if ticket ~= '' then
-  if not has_turn(ticket) then return 'stale' end
-  keeps_turn = is_alone and keep_ms > 0 and not first_in_line()
-  if keeps_turn then hold(ticket, keep_ms) else end_turn() end
+  if not holds_lock(ticket) then return 'stale' end
+  keeps_lock = is_alone and keep_ms > 0 and not first_waiter()
+  if keeps_lock then hold(ticket, keep_ms) else release_lock() end
 end
 local last = head()
 if last[1] ~= after[1] or last[2] ~= after[2] then return 'stale' end
@@ -50,4 +50,4 @@ end
 if #new_receipts > 0 then keep_receipts() end
 -- The commit stands even if it cannot be published.
 if #entries > 0 and not is_alone then redis.pcall('PUBLISH', channel, ARGV[1]) end
-return keeps_turn and 'kept' or 'stored'
+return keeps_lock and 'kept' or 'stored'

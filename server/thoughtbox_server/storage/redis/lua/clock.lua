@@ -11,6 +11,6 @@ local function now_ms()
 end
 
 -- Lua would print a large number with an exponent.
-local function whole(number)
+local function integer_text(number)
   return string.format('%.0f', number)
 end

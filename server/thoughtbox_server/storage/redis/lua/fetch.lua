@@ -1,8 +1,9 @@
 #!lua flags=no-writes
--- ARGV: seq and mark of a position that must stand, most bytes, the seqs.
+-- Read the entries at the given seqs.
+-- ARGV: seq and mark of a position that the log must hold, most bytes, the seqs.
 -- include log.lua
 
-if not stands(ARGV[1], ARGV[2]) then return false end
+if not has_position(ARGV[1], ARGV[2]) then return false end
 local page, add = page_of(ARGV[3])
 for index = 4, #ARGV do
   local entry = entry_at(ARGV[index])

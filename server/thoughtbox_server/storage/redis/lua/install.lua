@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Put a staged log in its place. KEYS: the staged log, the log. ARGV: how many entries were staged.
+-- Rename a staged log to its real key. KEYS: the staged log, the log. ARGV: how many entries were staged.
 
 if redis.call('XLEN', KEYS[1]) ~= tonumber(ARGV[1]) then return 'lost' end
 if redis.call('RENAMENX', KEYS[1], KEYS[2]) == 0 then

@@ -1,10 +1,10 @@
 -- What the scripts on one log share. An entry is {seq, mark, body}.
 -- include clock.lua
 
-local events, receipts, receipt_expiries, writer, line, leases, snapshots = unpack(KEYS)
+local events, receipts, receipt_expiries, writer, waiters, leases, snapshots = unpack(KEYS)
 
 local function id_of(seq)
-  return whole(seq) .. '-0'
+  return integer_text(seq) .. '-0'
 end
 
 local function entry_of(stored)
@@ -22,13 +22,13 @@ local function head()
   return stored and entry_of(stored) or {0, ''}
 end
 
-local function stands(seq, mark)
+local function has_position(seq, mark)
   local entry = tonumber(seq) == 0 and {0, ''} or entry_at(seq)
   return entry and entry[2] == mark
 end
 
 -- The head's seq and mark, and the receipts for the keys in ARGV from `first` on.
-local function look(first)
+local function read_head(first)
   local found = {}
   for index = first, #ARGV do
     local key = ARGV[index]

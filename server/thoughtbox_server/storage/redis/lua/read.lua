@@ -1,11 +1,12 @@
 #!lua flags=no-writes
--- ARGV: seq and mark of a position that must stand, most bytes, the seq to read after, most entries.
+-- Read a page of consecutive entries.
+-- ARGV: seq and mark of a position that the log must hold, most bytes, the seq to read after, most entries.
 -- include log.lua
 
 -- XRANGE has no bound in bytes, and an entry may be a megabyte.
 local STEP = 16
 
-if not stands(ARGV[1], ARGV[2]) then return false end
+if not has_position(ARGV[1], ARGV[2]) then return false end
 local page, add = page_of(ARGV[3])
 local after, limit = tonumber(ARGV[4]), tonumber(ARGV[5])
 while #page < limit do

@@ -1,5 +1,5 @@
 #!lua
--- KEYS: a shelf's values and keys. ARGV: HSET or HSETNX, key, value. Returns the value that stands.
+-- KEYS: a namespace's values and keys. ARGV: HSET or HSETNX, key, value. Returns the stored value.
 
 redis.call(ARGV[1], KEYS[1], ARGV[2], ARGV[3])
 redis.call('ZADD', KEYS[2], 0, ARGV[2])

@@ -1,10 +1,10 @@
--- Whose turn it is. `writer` holds that ticket, and lives for ABANDONED_MS past the end of its lease.
--- `line` lists the tickets that wait, and `leases` holds the deadline of each.
+-- A log's writer lock. `writer` has the holder's ticket, and lives for ABANDONED_MS past the end of its lease.
+-- `waiters` lists the waiting tickets, oldest first, and `leases` holds the deadline of each.
 -- include log.lua
 
 local ABANDONED_MS = 60000
 
--- A turn means nothing after a restart or a failover, so it is not worth an fsync.
+-- A lock means nothing after a restart or a failover, so it is not worth an fsync.
 redis.set_repl(redis.REPL_NONE)
 
 -- A ticket is its node's channel and a number.
@@ -16,29 +16,29 @@ local function hold(ticket, lease_ms)
   redis.call('SET', writer, ticket, 'PX', ABANDONED_MS + lease_ms)
 end
 
-local function leave_line(ticket)
-  redis.call('LREM', line, 1, ticket)
+local function remove_waiter(ticket)
+  redis.call('LREM', waiters, 1, ticket)
   redis.call('HDEL', leases, ticket)
 end
 
-local function first_in_line()
+local function first_waiter()
   while true do
-    local first = redis.call('LINDEX', line, 0)
+    local first = redis.call('LINDEX', waiters, 0)
     if not first or tonumber(redis.call('HGET', leases, first) or 0) > now_ms() then return first end
-    leave_line(first)
+    remove_waiter(first)
   end
 end
 
-local function call_next()
-  local successor = first_in_line()
+local function notify_next()
+  local successor = first_waiter()
   if successor then redis.pcall('PUBLISH', channel_of(successor), successor) end
 end
 
-local function has_turn(ticket)
+local function holds_lock(ticket)
   return redis.call('GET', writer) == ticket
 end
 
-local function end_turn()
+local function release_lock()
   redis.call('DEL', writer)
-  call_next()
+  notify_next()
 end
