@@ -11,7 +11,7 @@ WRITES = 12
 
 
 @pytest.fixture
-async def desks(server, connect):
+async def owners(server, connect):
     """Agents, each with a workspace of its own."""
     made = []
     for number in range(WORKSPACES):
@@ -20,17 +20,17 @@ async def desks(server, connect):
     return made
 
 
-async def test_each_workspace_gets_its_own_writes_refusals_and_receipts(desks):
-    async def work(place, wire, workspace):
+async def test_each_workspace_gets_its_own_writes_refusals_and_receipts(owners):
+    async def work(index, wire, workspace):
         texts = []
         for step in range(WRITES):
-            text, kind = f"{place}.{step}", (place + step) % 4
+            text, kind = f"{place}.{step}", (index + step) % 4
             # The same key in every workspace, for other writes.
             args = {"workspaceId": workspace, "thought": text, **({"key": f"k{step}"} if kind == 1 else {})}
             if kind == 2:
                 await wire.refused("not_found", "thought", **args, revisesThought=999)
             elif kind == 3:
-                await wire.refused("not_member", "thought", **args | {"workspaceId": desks[place - 1][1]})
+                await wire.refused("not_member", "thought", **args | {"workspaceId": owners[index - 1][1]})
             else:
                 first = await wire.call("thought", **args)
                 texts.append(text)
@@ -42,10 +42,10 @@ async def test_each_workspace_gets_its_own_writes_refusals_and_receipts(desks):
         verdict = await wire.call("verify", workspaceId=workspace)
         assert (verdict["valid"], verdict["seq"]) == (True, 1 + len(texts))
 
-    await asyncio.gather(*(work(place, *desk) for place, desk in enumerate(desks)))
+    await asyncio.gather(*(work(index, *owner) for index, owner in enumerate(owners)))
 
 
-async def test_a_read_sent_behind_writes_sees_them_all(desks):
+async def test_a_read_sent_behind_writes_sees_them_all(owners):
     async def work(wire, workspace):
         writes = [
             await wire.send("thought", {"workspaceId": workspace, "thought": "x"}) for _ in range(WRITES)
@@ -55,4 +55,4 @@ async def test_a_read_sent_behind_writes_sees_them_all(desks):
         numbers = [(await wire.reply(each))["result"]["thoughtNumber"] for each in writes]
         assert numbers == list(range(1, WRITES + 1))
 
-    await asyncio.gather(*(work(*desk) for desk in desks))
+    await asyncio.gather(*(work(*owner) for owner in owners))

@@ -30,7 +30,7 @@ PAGE_BYTES = 1024 * KIB
 # A receipt may be a megabyte.
 RECEIPTS_PER_TRIP = 64
 
-RedisCommand = tuple[str | bytes, ...]
+RestoreCommand = tuple[str | bytes, ...]
 
 
 class RedisBackupStore:
@@ -95,12 +95,12 @@ class RedisBackupStore:
                 if packed:
                     yield ReceiptRow(log_id, key.decode(), int(expiry), *msgpack.unpackb(packed, raw=True))
 
-    async def _run(self, ticket: str, commands: list[RedisCommand]) -> None:
+    async def _run(self, ticket: str, commands: list[RestoreCommand]) -> None:
         if not await self._database.run("restore", [keys.RESTORING], ticket, pack(commands)):
             raise StoreError(f"another restore has taken over {self._database.address}. Let it finish.")
 
     async def _clear(self, ticket: str) -> None:
-        stored: list[RedisCommand] = [("UNLINK", key) async for key in self._stored_keys()]
+        stored: list[RestoreCommand] = [("UNLINK", key) async for key in self._stored_keys()]
         for page in in_pages(stored, lambda command: len(command[1]), PAGE_BYTES):
             await self._run(ticket, page)
 
@@ -128,7 +128,7 @@ class RedisBackupStore:
                 yield each
 
 
-def _commands(rows: Iterable[Row]) -> Iterator[RedisCommand]:
+def _commands(rows: Iterable[Row]) -> Iterator[RestoreCommand]:
     latest_expiry: dict[str, int] = {}
     for row in rows:
         match row:

@@ -31,7 +31,7 @@ _SELECT: dict[type[Row], str] = {
 }
 _INSERT: dict[type[Row], str] = {
     CursorRow: "INSERT OR REPLACE INTO cursors VALUES (:kind, :name, :value)",
-    DirectoryRow: "INSERT OR REPLACE INTO directory VALUES (:shelf, :key, :value)",
+    DirectoryRow: "INSERT OR REPLACE INTO directory VALUES (:namespace, :key, :value)",
     ExpiringRow: "INSERT OR REPLACE INTO pins VALUES (:key, :expires_at_us / 1e6, :value)",
     EntryRow: "INSERT INTO events VALUES (:log_id, :seq, :mark, :body)",
     ReceiptRow: "INSERT OR REPLACE INTO receipts VALUES (:log_id, :key,"

@@ -22,6 +22,13 @@ MAX_ROWS_PER_STATEMENT = 100
 
 Row = tuple[Any, ...]
 
+T = TypeVar("T")
+Item = TypeVar("Item")
+Work = Callable[[sqlite3.Connection], T]
+BatchedWork = Callable[[sqlite3.Connection, list[Item]], list[T]]
+
+logger = logging.getLogger(__name__)
+
 
 def execute_for(db: sqlite3.Connection, statement: str, rows: Sequence[Row]) -> list[Any]:
     """Run a statement in which `{rows}` stands for a table of `rows`: once, unless they are too many."""
@@ -62,14 +69,6 @@ def savepoint(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("RELEASE part")
 
 
-T = TypeVar("T")
-Item = TypeVar("Item")
-Work = Callable[[sqlite3.Connection], T]
-BatchedWork = Callable[[sqlite3.Connection, list[Item]], list[T]]
-
-logger = logging.getLogger(__name__)
-
-
 class _Write(Struct):
     work: BatchedWork[Any, Any]
     items: Sequence[Any]
@@ -88,7 +87,7 @@ class SqliteDatabase:
                 schema.prepare(self._writer, file)
                 self._writer.executescript(writers_script)
                 self._reader = opened.enter_context(_connect(file))
-                self._glancer = opened.enter_context(_connect(file))
+                self._inline_reader = opened.enter_context(_connect(file))
             except sqlite3.Error as error:
                 raise StoreError(
                     f"cannot open {file}: {error}. Check the file, or choose another folder with --data."
@@ -105,12 +104,12 @@ class SqliteDatabase:
             return await self._read_thread.run(lambda: work(self._reader))
 
     def read_inline(self, work: Work[T]) -> T:
-        """Read on the event loop. For a few probes of pages in use, that is quicker than waking a thread.
+        """Read on the event loop. For a few rows in cached pages, that is quicker than waking a thread.
 
         It waits for no writer, and like any read it sees a commit only once that is synced.
         """
         try:
-            return work(self._glancer)
+            return work(self._inline_reader)
         except sqlite3.Error as error:
             raise _unavailable(error) from error
 
@@ -147,7 +146,7 @@ class SqliteDatabase:
             yield connection
 
     async def empty_journal(self) -> None:
-        """Deleted rows are overwritten in the file, but older copies stay in the write-ahead log until this."""
+        """Truncate the write-ahead log, which still has copies of deleted rows."""
         with _failing_as_unavailable():
             await self._write_thread.run(
                 lambda: self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").close()
@@ -163,7 +162,9 @@ class SqliteDatabase:
         group, self._waiting = self._waiting, []
         self._is_committing = bool(group)
         if group:
-            self._write_thread.submit(partial(_carry_out, self._writer, group), partial(self._answer, group))
+            self._write_thread.submit(
+                partial(_commit_group, self._writer, group), partial(self._answer, group)
+            )
 
     def _answer(self, group: list[_Write], results: list[Any] | None, error: BaseException | None) -> None:
         failure = _unavailable(error) if error else None
@@ -177,7 +178,7 @@ class SqliteDatabase:
             return work(self._writer)
 
 
-def _carry_out(db: sqlite3.Connection, group: list[_Write]) -> list[Any]:
+def _commit_group(db: sqlite3.Connection, group: list[_Write]) -> list[Any]:
     runs = [
         (work, [item for write in writes for item in write.items])
         for work, writes in itertools.groupby(group, lambda write: write.work)

@@ -152,7 +152,7 @@ class SqliteLogs(Logs):
     def __init__(self, database: SqliteDatabase) -> None:
         self._database = database
         self._in_use: set[str] = set()
-        # Of those, the heads that this process wrote last. An append still checks its own against the file.
+        # The last head written to each log in use. An append still checks its head against the file.
         self._heads: dict[str, Position] = {}
 
     @asynccontextmanager

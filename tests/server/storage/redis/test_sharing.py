@@ -123,13 +123,13 @@ async def test_a_last_entry_deleted_by_hand_is_named_as_damage(one, command):
         await one.logs.append("w", Position(1, "m1"), [SECOND], {})
 
 
-async def test_the_stored_layout_is_that_of_format_1(one, command):
+async def test_format_2_keeps_the_keys_of_format_1(one, command):
     await one.logs.append("w", START, [FIRST], {"key": Receipt(b"\xff", b"{}")})
     await one.directory.put("agents", "ada", b"value")
     await one.directory.put_if_absent_expiring("key", b"w", 600)
     await one.cursors.advance("read", {"ada": 7})
 
-    assert command("GET", "thoughtbox:format") == b"1"
+    assert command("GET", "thoughtbox:format") == b"2"
     assert command("XRANGE", "thoughtbox:{log:w}:events", "-", "+") == [
         (b"1-0", {b"mark": b"m1", b"body": b"{}"})
     ]
