@@ -1,1 +1,1 @@
-"""The operations as two tools for a model, the same on every transport. Only `binding` imports the MCP SDK."""
+"""The operations as two MCP tools, served over HTTP by the server and over stdio by the bridge."""

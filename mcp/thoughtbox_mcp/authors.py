@@ -1,4 +1,4 @@
-"""Whose a call is, when sub-agents share one MCP session."""
+"""Deciding which agent a call belongs to, when sub-agents share one MCP session."""
 
 import hashlib
 from typing import Any
@@ -65,5 +65,7 @@ def _has_several(backend: Backend) -> bool:
 
 
 def _is_a_guess(backend: Backend) -> bool:
-    """A session that came with an identity stays that agent. One that didn't has only the last to register."""
+    """Whether the default agent is merely the last of several to register. A session that began with an identity
+    keeps it.
+    """
     return len(backend.registered) > 1 and backend.agent_id in backend.registered

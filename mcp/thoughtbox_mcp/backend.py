@@ -10,11 +10,11 @@ Fields = dict[str, Any]
 
 
 class Backend(Protocol):
-    """One MCP session's way to the dispatcher. A method that fails raises ThoughtboxError."""
+    """How one MCP session reaches the server. A method that fails raises ThoughtboxError."""
 
     @property
     def agent_id(self) -> str | None:
-        """Whose a call is if it names no agent."""
+        """The agent that makes a call which names none."""
 
     @property
     def registered(self) -> Mapping[str, str]:
@@ -25,15 +25,15 @@ class Backend(Protocol):
         """Whether a later call can be known to come from the same client."""
 
     async def home(self) -> str | None:
-        """The workspace that a call means if it names none."""
+        """The default workspace, for a call that names none."""
 
     async def send(self, args: Operation[Any]) -> Fields: ...
 
     async def last_sent(self, reader: str) -> str:
-        """The ack of the notices in the last result that left for `reader`."""
+        """The ack of the notices in the last result sent to `reader`."""
 
     async def note_sent(self, reader: str, ack: str) -> None:
-        """Called as a result leaves. It records nothing if the client is known to have given up on it."""
+        """Record the ack of a result that is being sent, unless the client is known to have given up on it."""
 
     def follow(self, workspace_id: str) -> AbstractAsyncContextManager[AsyncIterator[Fields]]:
         """The workspace's events, from the start of the block."""

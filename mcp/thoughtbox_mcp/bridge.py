@@ -1,4 +1,4 @@
-"""Serving one host until it closes our input."""
+"""The stdio bridge: an MCP server for one host, which forwards its calls to a Thoughtbox server."""
 
 import asyncio
 import contextlib
@@ -16,8 +16,10 @@ logger = logging.getLogger("thoughtbox_client")
 
 
 async def serve_stdio(backend: SocketBackend, *, has_workspace: bool) -> None:
+    """Serve until the host closes standard input."""
+
     def backend_of(context: Context) -> SocketBackend:
-        # Codex says this in each call, and the same in each hook's event.
+        # Codex sends its session id with each call, and the same id with each hook's event.
         if isinstance(session_id := (context.meta or {}).get("sessionId"), str):
             backend.surroundings.note_session(session_id)
         return backend

@@ -1,10 +1,6 @@
-"""Telling a model, on its first thoughts, that only marked lines are checked.
-
-One tool call: read it, send it, and add what the model should know.
-"""
+"""One tool call: parse it, send it, attach warnings and notices, and truncate the result."""
 
 import contextlib
-from collections import OrderedDict
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -12,6 +8,7 @@ from msgspec.structs import replace
 from thoughtbox_mcp import authors
 from thoughtbox_mcp.backend import Backend, Fields
 from thoughtbox_mcp.help import find_offered, help_on
+from thoughtbox_mcp.reminders import reminder_for
 from thoughtbox_mcp.truncation import (
     MAX_RESULT_BYTES,
     cut_to_fit,
@@ -36,27 +33,6 @@ from thoughtbox_protocol.operations.thoughts import AddThought, Prose
 from thoughtbox_protocol.operations.workspaces import JoinWorkspace
 from thoughtbox_protocol.requests import Request, failure_fields, read_request
 
-REMINDERS = 3
-MAX_AUTHORS_REMEMBERED = 10_000
-
-REMINDER = (
-    "Nothing here was checked. Put each finding on a CLAIM: line and each assumption on a PREMISE: line."
-)
-
-# Kept by this process alone, since to forget an author costs it only a few more reminders.
-_reminders_left: OrderedDict[str, int] = OrderedDict()
-
-
-def reminder_for(author: str, *, has_claims: bool) -> str | None:
-    """Call it once for each thought. An author that has used a marker is not reminded again."""
-    left = _reminders_left.pop(author, REMINDERS)
-    is_due = left > 0 and not has_claims
-    _reminders_left[author] = left - 1 if is_due else 0
-    if len(_reminders_left) > MAX_AUTHORS_REMEMBERED:
-        _reminders_left.popitem(last=False)
-    return REMINDER if is_due else None
-
-
 NOTICES_PER_RESULT = 5
 # Some hosts give up on a tool call after a minute.
 MAX_WAIT_S = 50
@@ -65,7 +41,7 @@ _HOW_TO_BE_KNOWN = "Call register {name}, or pass the token that it gave you as 
 
 
 class Answer(NamedTuple):
-    """`asides` are what rides on the result: warnings, a reminder, notices."""
+    """A tool's result. `extras` are attached to it: warnings, a reminder, notices."""
 
     result: Fields
     extras: Fields
@@ -186,7 +162,7 @@ class _Call:
         if not isinstance(args, AddThought):
             return {}
         if (closed := result.get("closedSessionId")) and closed == await self._backend.home():
-            # Or the agent's next thought would start a session that its team cannot see.
+            # Rejoin, or the agent's next thought would start a session that its team cannot see.
             with contextlib.suppress(ThoughtboxError):
                 await self._backend.send(JoinWorkspace(closed, subscribe=False))
         reminder = reminder_for(
@@ -195,7 +171,9 @@ class _Call:
         return {"reminder": reminder} if reminder else {}
 
     async def _notices(self, reader: str | None, answer: Answer) -> tuple[str | None, Fields]:
-        """The last result's ack, which this call shows to have arrived, and the notices that follow it."""
+        """The previous result's ack, and the notices after it. Making this call shows that the previous result
+        arrived.
+        """
         if reader is None:
             return None, {}
         named = self._args or self._identity_alone()

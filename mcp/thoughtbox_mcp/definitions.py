@@ -1,4 +1,4 @@
-"""What a model is told before its first call. It pays for these words in every request, so they are few."""
+"""The tool definitions and instructions. They cost tokens in each of a model's requests, so they are kept short."""
 
 from typing import Any
 
@@ -64,7 +64,7 @@ _PURPOSES: dict[Tool, str] = {
     ),
 }
 
-# Or Claude Code shows its model only the names, until the model searches for the rest.
+# Otherwise Claude Code shows its model only the names, until the model searches for the rest.
 _META = {"anthropic/alwaysLoad": True}
 
 # The operations whose arguments are spelt out, each with the optional ones worth knowing from the start.

@@ -14,7 +14,8 @@ _DESCRIPTION = "The agents of one repository"
 async def join_by_name(client: Client, name: str) -> str:
     """Join the oldest workspace of that name, creating it if there is none, and return its id.
 
-    An id is never made a name: the list leaves out private and archived workspaces, and the join says why.
+    An id is never used as a new workspace's name. The listing leaves out private and archived workspaces, so the
+    join is tried anyway, and its error gives the reason.
     """
     workspace_id = await _oldest(client, name) or (
         name if LOG_ID.fullmatch(name) else await _create(client, name)

@@ -1,4 +1,4 @@
-"""The stdio session's way to the server."""
+"""The stdio bridge's backend, which reaches the server through the SDK's WebSocket client."""
 
 import asyncio
 import contextlib
@@ -23,7 +23,7 @@ class Surroundings(Protocol):
     """What the process that runs the bridge provides."""
 
     def ensure_server(self) -> None:
-        """Start a server if that is ours to do. It may block, and may raise Unavailable."""
+        """Start a local server if one is needed. It may block, and may raise Unavailable."""
 
     def note_identity(self, agent_id: str, token: str, workspace_id: str | None) -> None: ...
 
@@ -35,6 +35,8 @@ class Surroundings(Protocol):
 
 
 class SocketBackend:
+    """One connection for the host's whole session, as a `Backend`."""
+
     has_session = True
 
     def __init__(

@@ -35,7 +35,7 @@ async def page_that_fits(backend: Backend, args: Operation[Any], result: Fields,
 
 
 def flagged_that_fit(result: Fields, room_bytes: int) -> Fields:
-    """Whoever flags has just read the claims, and needs only each conflict's id and how it stands."""
+    """Shorten each conflict to its id, type and status. The agent that flagged it has just read the claims."""
     if size_of(result) <= room_bytes:
         return result
     brief = [{name: each[name] for name in ("conflictId", "type", "status")} for each in result["conflicts"]]
@@ -43,7 +43,9 @@ def flagged_that_fit(result: Fields, room_bytes: int) -> Fields:
 
 
 def related_that_fit(result: Fields, room_bytes: int) -> Fields:
-    """Give up what the writer knows already, its own claims, before what it has to judge. Then say how to read on."""
+    """Shorten the writer's own claims first, since it knows them. Then drop related claims, and say how to fetch
+    them.
+    """
     related, fitted = result["related"], result
     while related and size_of(fitted) > room_bytes:
         if fitted is not result or "claims" not in result:
@@ -71,7 +73,7 @@ def _how_to_read_on(result: Fields, near: str) -> str:
 
 
 def cut_to_fit(result: Fields, room_bytes: int, args: Operation[Any] | None, text_from: int = 0) -> Fields:
-    """Cut long texts, then long lists, saying so in place. A read goes on from the character `text_from`."""
+    """Cut long texts, then long lists, and mark each cut. `text_from` resumes a text that an earlier call cut."""
     if not text_from and size_of(result) <= room_bytes:
         return result
     cutter = _Truncator(room_bytes, text_from, can_repeat=not isinstance(args, Write))
@@ -104,7 +106,7 @@ class _Truncator:
         cut = {name: self._cut(name, value) for name, value in result.items()}
         if not self._cut_lists:
             return cut
-        # Such a cursor would skip what was cut.
+        # Drop the cursor of a list that was cut, since it would skip the missing items.
         kept = {
             name: cut[name] for name in cut if name.removesuffix("Cursor") not in self._cut_lists - {name}
         }

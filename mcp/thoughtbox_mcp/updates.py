@@ -28,7 +28,7 @@ def check_count(uris: Collection[str]) -> None:
 async def watching(
     backend: Backend, uri: str, on_update: OnUpdate, on_end: Callable[[], None] = lambda: None
 ) -> AsyncIterator[None]:
-    """Only for a caller that may read the channel. No other resource ever changes."""
+    """Call `on_update` for each new message in a channel that the caller may read. No other resource ever changes."""
     channel = channel_at(uri)
     if channel is None:
         yield

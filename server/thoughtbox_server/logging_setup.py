@@ -1,4 +1,4 @@
-"""The server's own log: words for a person at a terminal, and one JSON object a line for anything else."""
+"""The server's own logging: plain text on a terminal, and otherwise one JSON object per line."""
 
 import json
 import logging
@@ -11,7 +11,7 @@ from thoughtbox_server.domain.timestamps import timestamp
 
 def set_up_logging() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Words() if sys.stderr.isatty() else _Json())
+    handler.setFormatter(_PlainText() if sys.stderr.isatty() else _Json())
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     logging.getLogger("thoughtbox_server").setLevel(logging.INFO)
 
@@ -21,7 +21,7 @@ class _Json(logging.Formatter):
         return json.dumps(_fields(record))
 
 
-class _Words(logging.Formatter):
+class _PlainText(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         fields = _fields(record)
         return (
@@ -37,7 +37,7 @@ def _fields(record: logging.LogRecord) -> dict[str, Any]:
         "message": record.getMessage(),
     }
     if error := record.exc_info and record.exc_info[1]:
-        # Where and what kind, but not the exception's own words, which may quote a thought or a secret.
+        # The traceback and type, but not the exception's message, which may quote a thought or a secret.
         frames = "".join(traceback.format_tb(error.__traceback__))
         fields["error"] = f"Traceback (most recent call last):\n{frames}{type(error).__name__}"
     return fields

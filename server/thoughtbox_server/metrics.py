@@ -1,10 +1,4 @@
-"""The metrics that every call and commit adds to.
-
-They are plain numbers that only the event loop touches. prometheus_client's own counters take a lock at each step,
-and that shows in the cost of a write.
-
-What `/metrics` shows. Every label comes from a fixed set, never from a caller.
-"""
+"""The Prometheus metrics at `/metrics`. Every label comes from a fixed set, never from a caller."""
 
 import bisect
 import itertools
@@ -21,7 +15,7 @@ BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 5.0, 30.0)
 
 
 class _Calls:
-    """Those of one operation."""
+    """The counts and latencies of one operation."""
 
     def __init__(self) -> None:
         self.by_outcome: defaultdict[str, int] = defaultdict(int)
@@ -30,6 +24,12 @@ class _Calls:
 
 
 class CallMetrics(Collector):
+    """The metrics that every call and commit updates.
+
+    They are plain numbers that only the event loop touches. prometheus_client's own counters take a lock at each
+    increment, which measurably slows a write.
+    """
+
     def __init__(self) -> None:
         self.commits = self.events = 0
         self._calls: defaultdict[str, _Calls] = defaultdict(_Calls)

@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 
 class Node:
+    """The services that handlers use. Several nodes can share one Redis store."""
+
     def __init__(self, settings: Settings, stores: Stores) -> None:
         self.settings = settings
         self.stores = stores
@@ -42,6 +44,7 @@ class Node:
         await self.stores.logs.read("", after=0, limit=1, max_bytes=0)
 
     async def run_upkeep(self) -> None:
+        """Run the periodic background tasks until cancelled."""
         await asyncio.gather(
             _repeat(self._tidy_and_sync_presence, UPKEEP_INTERVAL_S),
             _repeat(self.writers.check_heads, HEAD_CHECK_INTERVAL_S),
@@ -52,6 +55,25 @@ class Node:
     async def _tidy_and_sync_presence(self) -> None:
         self.writers.tidy()
         await self._presence_poller.take(await self.presence.sync())
+
+
+@contextlib.asynccontextmanager
+async def open_node(settings: Settings) -> AsyncIterator[Node]:
+    """Open the stores and start the background tasks. On exit, queued writes finish before the stores close."""
+    async with _open_stores(settings) as stores:
+        node = Node(settings, stores)
+        upkeep = asyncio.create_task(node.run_upkeep())
+        try:
+            async with contextlib.AsyncExitStack() as extras:
+                if advisor := _advisor_for(node):
+                    node.advisor = await extras.enter_async_context(advisor.open())
+                yield node
+        finally:
+            upkeep.cancel()
+            await node.writers.finish()
+            await node.search_indexes.close()
+            with contextlib.suppress(Unavailable):
+                await node.presence.sync()
 
 
 async def _repeat(task: Callable[[], Awaitable[None]], interval_s: float) -> None:
@@ -81,21 +103,3 @@ def _advisor_for(node: Node) -> Advisor | None:
 
         return LlmAdvisor(node.settings, node.stores, node.writers)
     return NliAdvisor(node.settings, node.stores, node.writers) if node.settings.semantic else None
-
-
-@contextlib.asynccontextmanager
-async def open_node(settings: Settings) -> AsyncIterator[Node]:
-    async with _open_stores(settings) as stores:
-        node = Node(settings, stores)
-        upkeep = asyncio.create_task(node.run_upkeep())
-        try:
-            async with contextlib.AsyncExitStack() as extras:
-                if advisor := _advisor_for(node):
-                    node.advisor = await extras.enter_async_context(advisor.open())
-                yield node
-        finally:
-            upkeep.cancel()
-            await node.writers.finish()
-            await node.search_indexes.close()
-            with contextlib.suppress(Unavailable):
-                await node.presence.sync()

@@ -34,7 +34,7 @@ THREAD_SWITCH_S = 0.0001
 
 
 class CannotStart(Exception):
-    """The text is one line for the operator: the cause, and the fix."""
+    """The server could not start. The message is one line for the operator, with the cause and the fix."""
 
 
 def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
@@ -42,7 +42,7 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     _allow_open_files()
     # A loaded log is many objects that live long, and the default threshold has them scanned over and over.
     gc.set_threshold(GC_ALLOCATIONS)
-    # The loop gives up the interpreter at each system call, and waits this long for a busy thread to hand it back.
+    # The event loop releases the GIL at each system call, and waits this long for a busy thread to return it.
     sys.setswitchinterval(THREAD_SWITCH_S)
     with asyncio.Runner(loop_factory=loop_factory()) as runner:
         runner.run(_serve(settings, on_ready))
@@ -94,7 +94,7 @@ async def _serve_node(node: Node, listener: socket.socket, on_ready: Callable[[s
 
 
 def _allow_open_files() -> None:
-    """Each connection is a file, and the usual soft limit of 1,024 is far below --max-connections."""
+    """Each connection takes a file descriptor, and the usual soft limit of 1,024 is far below --max-connections."""
     if sys.platform != "win32":
         import resource
 

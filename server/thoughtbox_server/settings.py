@@ -1,4 +1,4 @@
-"""How a server is set up."""
+"""A server's settings."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +8,8 @@ from thoughtbox_reasoning.semantic import Choice, Endpoint
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The options of `thoughtbox serve`. A rate, size or connection limit of 0 means no limit."""
+
     host: str
     port: int
     data_dir: Path

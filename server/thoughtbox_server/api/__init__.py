@@ -1,1 +1,1 @@
-"""From a request to its reply: who is calling, about which log, may they, and what answers them."""
+"""From a request to its reply: authorisation, rate limits, idempotency, and routing to a rule, query or handler."""

@@ -1,6 +1,5 @@
-"""Authorisation. Every call passes `check_stage`, and every touch of a log passes `check_access`.
-
-Whether a log still takes writes.
+"""Authorisation. Every call passes `check_stage`, every use of a log `check_access`, and every write
+`check_writable`.
 """
 
 from enum import Enum, auto
@@ -31,8 +30,20 @@ _FOR_EVERY_AGENT = (Access.MEMBER, Access.COORDINATOR, Access.REGISTERED, Access
 _FOR_EVERY_MEMBER = (Access.MEMBER, Access.WATCHER)
 _FOR_VIEWERS = (Access.ANYONE, Access.IDENTIFIED, Access.WATCHER, Access.MEMBER)
 
+# Access to a workspace can be changed even when it is archived or full.
+_ALWAYS_WRITABLE = {
+    ArchiveWorkspace,
+    JoinWorkspace,
+    LeaveWorkspace,
+    RemoveMember,
+    ResetInvite,
+    TransferCoordinator,
+}
+
 
 class Expect(Enum):
+    """What a call expects its log to hold. With SESSION_OR_NOTHING, the log may still be empty."""
+
     WORKSPACE = auto()
     SESSION = auto()
     SESSION_OR_NOTHING = auto()
@@ -47,7 +58,7 @@ class Target(Struct, frozen=True):
 
 
 def check_stage(declaration: Declaration, caller: Caller, actor: Actor) -> None:
-    """What can be settled from the caller alone."""
+    """The checks that need only the caller's credentials, and no log."""
     access, name = declaration.access, declaration.name
     if (actor.is_agent and access in _FOR_EVERY_AGENT) or access is Access.OPEN:
         return
@@ -77,7 +88,7 @@ def check_stage(declaration: Declaration, caller: Caller, actor: Actor) -> None:
 def check_access(
     declaration: Declaration, actor: Actor, target: Target, state: State, *, writing: bool
 ) -> None:
-    """What needs the log's state, and so runs in its turn."""
+    """The checks that need the log's state, such as membership. They run in the log's writer, with the command."""
     if state.workspace:
         _check_workspace_access(declaration, actor, state)
     elif target.expects is Expect.WORKSPACE:
@@ -95,6 +106,23 @@ def check_access(
         raise state.damage or NotFound(
             f"There is no session {quote(target.log_id)}.",
             "Check the id. A thought with none starts a session.",
+        )
+
+
+def check_writable(args: Operation[Any], state: State, max_bytes: int) -> None:
+    """Refuse a write to a log that is archived or full."""
+    if type(args) in _ALWAYS_WRITABLE:
+        return
+    if state.is_archived:
+        raise PreconditionFailed(
+            "This workspace is archived, and so read-only.",
+            "Its coordinator can call archive_workspace {workspaceId, archived: false}.",
+        )
+    if max_bytes and state.size_bytes >= max_bytes:
+        raise TooLarge(
+            f"This log holds {state.size_bytes:,} bytes; the limit is {max_bytes:,}.",
+            "Go on in a new workspace, or have the server started with a higher --max-workspace-bytes.",
+            limit=max_bytes,
         )
 
 
@@ -127,30 +155,3 @@ def _unregistered(operation: str) -> Unauthenticated:
     return Unauthenticated(
         f"{operation} needs an identity here.", "Call register {name} first, or hello {token} to come back."
     )
-
-
-# Who may read must stay open to change, whatever else is closed.
-_ALWAYS_WRITABLE = {
-    ArchiveWorkspace,
-    JoinWorkspace,
-    LeaveWorkspace,
-    RemoveMember,
-    ResetInvite,
-    TransferCoordinator,
-}
-
-
-def check_writable(args: Operation[Any], state: State, max_bytes: int) -> None:
-    if type(args) in _ALWAYS_WRITABLE:
-        return
-    if state.is_archived:
-        raise PreconditionFailed(
-            "This workspace is archived, and so read-only.",
-            "Its coordinator can call archive_workspace {workspaceId, archived: false}.",
-        )
-    if max_bytes and state.size_bytes >= max_bytes:
-        raise TooLarge(
-            f"This log holds {state.size_bytes:,} bytes; the limit is {max_bytes:,}.",
-            "Go on in a new workspace, or have the server started with a higher --max-workspace-bytes.",
-            limit=max_bytes,
-        )

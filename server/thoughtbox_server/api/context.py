@@ -1,4 +1,4 @@
-"""One admitted call, and the only way from a handler to the log that it is about."""
+"""The context of one authorised call, through which handlers read and write its log."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
@@ -51,7 +51,10 @@ class Route(NamedTuple):
 
 
 class Context(Struct):
-    """`position` is where the log stood when it was last read. `outbox` is None on a transport with no push."""
+    """What a handler is given besides its arguments.
+
+    `position` is the log's head when it was last read. `outbox` is None on a transport that cannot push events.
+    """
 
     node: Node
     routes: Mapping[str, Route]
@@ -72,6 +75,7 @@ class Context(Struct):
         return replace(self, target=Target(log_id, Expect.WORKSPACE))
 
     async def answer(self, args: Operation[Any]) -> Result | LongPoll:
+        """Run the operation's route."""
         route = self.routes[args.declaration.name]
         if route.handler:
             return await route.handler(self, args)
@@ -79,7 +83,7 @@ class Context(Struct):
         return result
 
     def write(self, args: Operation[R], *, new_invite_hash: str = "") -> asyncio.Future[R]:
-        """Queue the operation's rule for the log's turn. The future is done once the write is durable."""
+        """Queue the operation's rule with the log's writer. The future is done once the write is durable."""
         return self._submit(self._write_command(args, new_invite_hash))
 
     def write_then(self, args: Operation[R], then: Callable[[R | ThoughtboxError], None]) -> None:
@@ -104,7 +108,7 @@ class Context(Struct):
         function: Callable[[State, Call, Any], T],
         presence_of: PresenceOf | None = None,
     ) -> asyncio.Future[T]:
-        """Run a query in the log's turn, with the access that `args` declares."""
+        """Run `function` on the log's state, in order with its writes, after the access check that `args` declares."""
 
         def run(batch: Batch) -> T:
             call = self._admit(args, batch, writing=False)
@@ -123,6 +127,7 @@ class Context(Struct):
         await self.query(args, lambda state, call, args: None)
 
     async def complete(self, fetch: Fetch[R]) -> R:
+        """Read from storage the events that a query asked for, and build its result from them."""
         if not fetch.seqs:
             return fetch.build([])
         try:
@@ -167,7 +172,7 @@ class Context(Struct):
             result.warnings = call.warnings
             if key:
                 receipt = receipt_for(args, result)
-                # Only events count toward a log's size, so large receipts for no event would have no bound.
+                # Only events count toward a log's size, so large receipts of writes with no event are not kept.
                 if batch.state.position != before or len(receipt.result) <= MAX_IDLE_RECEIPT_BYTES:
                     batch.receipts[key] = receipt
             return result

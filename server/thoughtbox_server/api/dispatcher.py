@@ -46,7 +46,9 @@ Respond = Callable[[RequestId, Result | ThoughtboxError], None]
 
 
 def is_pipelined(args: Operation[Any]) -> bool:
-    """A last thought is not, since it ends the caller's active session."""
+    """Whether the next request may start before this one commits. A last thought ends the caller's active session,
+    so the next request waits for it.
+    """
     return args.next_thought_needed if isinstance(args, AddThought) else isinstance(args, PIPELINED)
 
 
@@ -58,6 +60,8 @@ class _Request(Struct):
 
 
 class Dispatcher:
+    """Parses, authorises and routes one caller's requests, and passes each outcome to `respond`."""
+
     def __init__(
         self,
         node: Node,
@@ -79,7 +83,9 @@ class Dispatcher:
         caller.on_revoked = self._on_revoked
 
     def dispatch_at_once(self, frame: Any) -> bool:
-        """Dispatch a pipelined write whose admission has nothing to wait for. For any other frame, do nothing."""
+        """Dispatch a pipelined write that can be authorised without I/O. For any other frame, do nothing and return
+        False.
+        """
         if type(frame) is not dict or frame.get("operation") not in _PIPELINED_NAMES:
             return False
         request = _Request(frame, time.perf_counter())
@@ -92,7 +98,7 @@ class Dispatcher:
                 return False
             self._authorize(args, actor)
         except Exception:
-            return False  # `dispatch` meets the same fault, and refuses it in its place among the replies
+            return False  # `dispatch` will meet the same error, and send it in the right order
         self._note_call(args, actor)
         self._pipeline(
             request, Context(self._node, ROUTES, self._caller, self._outbox, actor, target, warnings), args

@@ -1,4 +1,4 @@
-"""Idempotency keys: whose they are, and what they were first used for."""
+"""Idempotency keys. A write's result is stored as a receipt under its key, and a retry gets that result back."""
 
 import hashlib
 from typing import Any
@@ -10,12 +10,14 @@ from thoughtbox_protocol.operation import Operation, Result, Write
 from thoughtbox_server.domain.actor import Actor
 from thoughtbox_server.storage.ports import Receipt
 
-# These say how a write reached us, not what it writes.
+# These arguments do not affect what is written, so a retry may change them.
 _NOT_THE_WRITE = ("key", "agentId", "agentToken", "invite", "subscribe", "related")
 
 
 def key_of(args: Operation[Any], actor: Actor) -> str | None:
-    """The caller's key, made its author's alone."""
+    """The key under which the write's receipt is stored. It includes the author, so two callers' keys never
+    collide.
+    """
     if not isinstance(args, Write) or args.key is None:
         return None
     return _digest([actor.author, args.key]).hex()
@@ -26,6 +28,7 @@ def receipt_for(args: Operation[Any], result: Result) -> Receipt:
 
 
 def first_result(args: Operation[Any], receipt: Receipt) -> Result:
+    """The result of the first attempt. Raises InvalidRequest if the key was used for a different write."""
     if receipt.fingerprint != _fingerprint(args):
         raise InvalidRequest(
             "This key was used before, for a write with other arguments.",

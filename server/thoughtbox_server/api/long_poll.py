@@ -1,4 +1,4 @@
-"""Calls that wait until a log moves."""
+"""Long polls: calls that wait for new events."""
 
 import asyncio
 import contextlib
@@ -9,7 +9,7 @@ from thoughtbox_protocol.operation import Result
 from thoughtbox_server.engine.writers import LogWriters
 from thoughtbox_server.streams.feed import Feed
 
-# However busy its logs are, a waiting call looks again no more often than this.
+# However busy its logs are, a long poll reads them no more often than this.
 MIN_INTERVAL_S = 0.02
 
 
@@ -20,6 +20,8 @@ class LongPoll(NamedTuple):
 
 
 class Watch:
+    """Wakes a long poll when any of its logs has a new event."""
+
     def __init__(self, writers: LogWriters, timeout_s: float) -> None:
         self._writers = writers
         self._feeds: dict[str, Feed] = {}
@@ -38,6 +40,7 @@ class Watch:
         feed.readers.add(self)
 
     async def sleep(self, at_most_s: float) -> None:
+        """Wait for an event, for `at_most_s`, or until the deadline, whichever comes first."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout_at(min(self._deadline, self._now() + at_most_s)):
                 await self._moved.wait()

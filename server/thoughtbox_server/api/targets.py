@@ -1,7 +1,4 @@
-"""Which workspaces a caller is in. Each look-up is checked against its log once, so that not all need loading.
-
-Which log a call is about.
-"""
+"""Finding the log that a call is about, and the workspaces that a caller belongs to."""
 
 import uuid
 from typing import Any
@@ -19,7 +16,37 @@ from thoughtbox_server.node import Node
 from thoughtbox_server.storage.indexes import Active, Indexes
 
 
+async def find_target(args: Operation[Any], actor: Actor, node: Node) -> Target | None:
+    """The log that the call names, creates or implies, or None if it is about no single log."""
+    if named := named_target(args):
+        return named
+    if isinstance(args, CreateWorkspace):
+        return await _target_for_key(
+            Target(str(uuid.uuid4()), Expect.SESSION_OR_NOTHING), args, actor, node.indexes
+        )
+    if isinstance(args, AddThought):
+        return await _target_for_key(await _thought_target(args, actor, node), args, actor, node.indexes)
+    return await _active_session(args, actor, node.indexes) if hasattr(args, "session_id") else None
+
+
+def named_target(args: Operation[Any]) -> Target | None:
+    """The log given by workspaceId or sessionId, if any."""
+    workspace_id, session_id = getattr(args, "workspace_id", None), getattr(args, "session_id", None)
+    if workspace_id and session_id and workspace_id != session_id:
+        raise InvalidArgs(
+            "sessionId is not the main session of workspaceId.",
+            "Pass only one of the two.",
+            argument="sessionId",
+        )
+    if workspace_id:
+        return Target(workspace_id, Expect.WORKSPACE)
+    return Target(session_id, Expect.SESSION) if session_id else None
+
+
 async def workspaces_of(node: Node, actor: Actor) -> list[str]:
+    """The ids of the actor's workspaces. Each index entry is confirmed against its log once, so later calls load no
+    log.
+    """
     if actor.views:
         return [actor.views]
     listed = await node.indexes.memberships(actor.principal)
@@ -37,26 +64,17 @@ async def _confirm(node: Node, principal: str, log_id: str) -> bool:
     if not await is_member():
         return False
     await node.indexes.confirm_membership(principal, log_id)
-    # A removal may have marked the look-up as in doubt just before that write.
+    # A removal may have marked the index entry unconfirmed just before that write, so check again.
     if await is_member():
         return True
     await node.indexes.unconfirm_membership(principal, log_id)
     return False
 
 
-async def find_target(args: Operation[Any], actor: Actor, node: Node) -> Target | None:
-    if named := named_target(args):
-        return named
-    if isinstance(args, CreateWorkspace):
-        return await _target_for_key(
-            Target(str(uuid.uuid4()), Expect.SESSION_OR_NOTHING), args, actor, node.indexes
-        )
-    if isinstance(args, AddThought):
-        return await _target_for_key(await _thought_target(args, actor, node), args, actor, node.indexes)
-    return await _active_session(args, actor, node.indexes) if hasattr(args, "session_id") else None
-
-
 async def _thought_target(args: AddThought, actor: Actor, node: Node) -> Target:
+    """A thought that names no log goes to the workspace of its claimed branch, else the active session, else a new
+    one.
+    """
     indexes, principal, branch_id = node.indexes, actor.principal, args.branch_id or ""
     active = await indexes.active_session(principal)
     claimed_in = await indexes.workspace_of_branch(principal, branch_id) if branch_id else None
@@ -75,7 +93,9 @@ async def _thought_target(args: AddThought, actor: Actor, node: Node) -> Target:
 
 
 def _branch_is_still_theirs(state: State, branch_id: str, principal: str) -> bool:
-    """A name that holds its problem's id means that branch for good. Any other is free once the work is over."""
+    """A branch name that contains its problem's id refers to that branch forever. Any other is free once the work
+    is over.
+    """
     chain = state.thoughts.chains.get(branch_id)
     if chain is None or chain.problem_id is None:
         return False
@@ -85,23 +105,10 @@ def _branch_is_still_theirs(state: State, branch_id: str, principal: str) -> boo
 
 
 async def _target_for_key(chosen: Target, args: Operation[Any], actor: Actor, indexes: Indexes) -> Target:
-    """A retry must find the first attempt's receipt, wherever the same call would go by now."""
+    """Send a retry to the log of its first attempt, which has the receipt, even if the call would now go elsewhere."""
     key = key_of(args, actor)
     log_id = await indexes.put_if_absent_expiring(key, chosen.log_id) if key else chosen.log_id
     return chosen if log_id == chosen.log_id else Target(log_id, Expect.SESSION_OR_NOTHING)
-
-
-def named_target(args: Operation[Any]) -> Target | None:
-    workspace_id, session_id = getattr(args, "workspace_id", None), getattr(args, "session_id", None)
-    if workspace_id and session_id and workspace_id != session_id:
-        raise InvalidArgs(
-            "sessionId is not the main session of workspaceId.",
-            "Pass only one of the two.",
-            argument="sessionId",
-        )
-    if workspace_id:
-        return Target(workspace_id, Expect.WORKSPACE)
-    return Target(session_id, Expect.SESSION) if session_id else None
 
 
 async def _active_session(args: Operation[Any], actor: Actor, indexes: Indexes) -> Target:

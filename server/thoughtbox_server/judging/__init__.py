@@ -1,1 +1,1 @@
-"""The optional models, which judge claims after they are written, and what keeps them busy."""
+"""The optional models that judge claims after they are written, and the background loop that feeds them."""

@@ -1,4 +1,7 @@
-"""Has each new claim judged, after its write: the logs in turn, and each a short step at a time."""
+"""The background loop that has a model judge new claims. It goes round the logs, a short step for each.
+
+Its input is the ledger's turnover: the list, in order, of the statements that became or ceased to be live.
+"""
 
 import abc
 import asyncio
@@ -26,12 +29,12 @@ from thoughtbox_server.judging.steps import JudgingStep, Work, next_step
 from thoughtbox_server.settings import Settings
 from thoughtbox_server.storage.ports import Stores
 
-# A step costs the server as much for one claim as for many, so they are given a moment to gather.
+# A step costs the server as much for one claim as for many, so wait briefly to batch them.
 BATCH_DELAY_S = 0.2
 RETRY_S = 0.25
 SWEEP_INTERVAL_S = 5.0
 SWEEP_PAGE_PAUSE_S = 1.0
-# The sweep finds the logs that do not fit.
+# Logs beyond this limit are found later, by the sweep.
 MAX_BACKLOGS = 10_000
 DRY_RUN_TIMEOUT_S = 10.0
 MAX_DRY_RUNS = 32
@@ -41,7 +44,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class _Backlog:
-    """Places in a log's turnover, as this node last saw them."""
+    """How much of a log's turnover has been judged, and its length, as this node last saw them."""
 
     judged: int
     total: int
@@ -49,7 +52,9 @@ class _Backlog:
 
 @dataclass
 class Opinion:
-    """Unless it `is_whole`, some statements were not judged, or not against the newest claims."""
+    """The model's answer to a dry run. Unless `is_complete`, some statements were not judged, or not against the
+    newest claims.
+    """
 
     model: str
     suspicions: list[SuspectedConflict] = field(default_factory=list)
@@ -57,7 +62,7 @@ class Opinion:
 
 
 class Advisor(abc.ABC):
-    """The bookmarks and the loop. A subclass supplies the model."""
+    """Schedules the judging, and records the findings as conflicts. A subclass supplies the model."""
 
     def __init__(self, settings: Settings, stores: Stores, writers: LogWriters, lease_s: float) -> None:
         self.model = ""
@@ -73,7 +78,7 @@ class Advisor(abc.ABC):
 
     @abc.abstractmethod
     def _running(self) -> contextlib.AbstractAsyncContextManager[None]:
-        """Makes the model ready, and lets go of it."""
+        """Start the model on entry, and stop it on exit."""
 
     @abc.abstractmethod
     def _plan(self, state: State, start: int, waiting: list[ClaimText]) -> Work:
@@ -83,14 +88,16 @@ class Advisor(abc.ABC):
     async def _judge_dry_run(
         self, log_id: str, trial: DryRunClaims, opinion: Opinion, deadline: float
     ) -> None:
-        """Add to `opinion` until the deadline."""
+        """Judge statements that are not in the log, adding findings to `opinion` until the deadline."""
 
     @property
     def lag(self) -> int:
         return sum(max(each.total - each.judged, 0) for each in self._backlogs.values())
 
     def note(self, batch: Batch) -> Awaitable[None] | None:
-        """Before a log's first claims are committed, it gets its bookmark, so that no crash can lose them."""
+        """Called before each commit. A log's bookmark is stored before its first claims, so a crash cannot leave
+        them unjudged.
+        """
         state = batch.state
         total, backlog = state.claims.ledger.group_change_count, self._backlogs.get(state.log_id)
         if backlog is None and (moves := sum(map(_moves_in, batch.events))):
@@ -102,7 +109,7 @@ class Advisor(abc.ABC):
 
     @contextlib.asynccontextmanager
     async def open(self) -> AsyncIterator["Advisor"]:
-        """Raises CannotLoad. No log may have been loaded yet."""
+        """Start the model and the loops, before any log is loaded. Raises CannotLoad."""
         async with self._running():
             logger.info("The model %s judges claims by their meaning.", self.model)
             self._writers.before_commit = self.note
@@ -116,7 +123,7 @@ class Advisor(abc.ABC):
                 await asyncio.wait(loops)
 
     async def opinion_on(self, log_id: str, trial: DryRunClaims) -> Opinion:
-        """What the model has found by the time that is allowed for it."""
+        """What the model finds in a dry run within DRY_RUN_TIMEOUT_S."""
         opinion = Opinion(self.model)
 
         async def attempt(deadline: float) -> None:
@@ -157,7 +164,7 @@ class Advisor(abc.ABC):
                 await asyncio.sleep(RETRY_S)
 
     async def _step(self, log_id: str) -> bool:
-        """False if the step fell to another node."""
+        """Judge the log's next few claims. Returns False if this node could not take the step."""
         bookmark = await self._bookmarks.read(log_id)
         plan = functools.partial(next_step, bookmark=bookmark, plan=self._plan)
         step = await self._writers[log_id].inspect(plan)
@@ -210,7 +217,7 @@ class Advisor(abc.ABC):
             self._make_due(log_id)
 
     async def _sweep(self) -> None:
-        """Find work that no write here told of: from before a restart, or of a node that has died."""
+        """Find work that no write on this node announced: left from before a restart, or by a node that has died."""
         behind_before: dict[str, Bookmark] | None = None
         while True:
             behind: dict[str, Bookmark] = {}
@@ -242,7 +249,7 @@ class Advisor(abc.ABC):
         return backlog
 
     def _carry_on(self, log_id: str) -> None:
-        """What a step left over has waited already."""
+        """Schedule the rest of a backlog without the batching delay, since it has waited already."""
         self._is_behind = True
         self._make_due(log_id)
 

@@ -1,4 +1,4 @@
-"""How far each log's claims have been judged. Pending work is only this place in the directory, never a queue."""
+"""How far each log's claims have been judged. There is no work queue: whatever follows a bookmark is pending."""
 
 import asyncio
 import hashlib
@@ -19,7 +19,9 @@ _NAMESPACE = "judged"
 
 
 class Bookmark(msgspec.Struct, frozen=True):
-    """A place in the ledger's turnover, with the key found there. At `head`, nothing was left to judge."""
+    """An offset in the ledger's turnover, with the key found there. `head` is the log's head when nothing was left
+    to judge.
+    """
 
     count: int
     key: str
@@ -30,11 +32,13 @@ class Bookmark(msgspec.Struct, frozen=True):
         return cls(count, state.claims.ledger.group_change_key(count))
 
     def fits(self, state: State) -> bool:
-        """It may not, after a restore or a loss of history."""
+        """Whether the log still has this key at this offset. It may not after a restore or a loss of history."""
         return self.key == state.claims.ledger.group_change_key(self.count)
 
 
 class Bookmarks:
+    """The stored bookmarks, and the leases that keep two nodes from judging the same claims."""
+
     def __init__(self, stores: Stores, lease_s: float, *, is_shared: bool) -> None:
         self._lease_s = lease_s
         self._directory = stores.directory
@@ -43,7 +47,7 @@ class Bookmarks:
         self._node_id = uuid.uuid4().bytes
 
     async def begin(self, log_id: str, bookmark: Bookmark) -> Bookmark:
-        """Returns the progress that stands."""
+        """Store the bookmark unless the log has one, and return whichever is stored."""
         return _decoded(await self._directory.claim(_NAMESPACE, log_id, msgspec.json.encode(bookmark)))
 
     async def read(self, log_id: str) -> Bookmark | None:
@@ -57,7 +61,7 @@ class Bookmarks:
         await self._directory.delete(_NAMESPACE, log_id)
 
     async def take_step(self, log_id: str, bookmark: Bookmark) -> bool:
-        """Whether it falls to this node to move on from `progress`. Moving on is what ends the lease."""
+        """Try to take the lease on the step after `bookmark`. It needs no release, since the next step has its own."""
         if not self._is_shared:
             return True
         step = hashlib.sha256(msgspec.json.encode((log_id, bookmark))).hexdigest()

@@ -1,4 +1,4 @@
-"""`--judge`: a language model behind an endpoint judges each new claim against its nearest."""
+"""`--judge`: a language model behind an HTTP endpoint judges each new claim against the most similar ones."""
 
 import asyncio
 import contextlib

@@ -1,4 +1,4 @@
-"""What a node and its worker say to each other: one line of JSON each way, in turn."""
+"""The messages between a node and its worker process: one line of JSON for each request and each reply."""
 
 from msgspec import Struct
 
@@ -13,9 +13,9 @@ class WorkerHello(Struct):
 
 
 class IndexRequest(Struct, tag=True):
-    """Take in a log's turnover from `start` on. With `afresh`, forget what came before.
+    """Index a log's turnover from `start` on. With `afresh`, first discard what was indexed for that log.
 
-    With `judge`, also judge each, in order, until one has a rival or the time for one request is up.
+    With `judge`, also judge each statement in order, until one is contradicted or the request's time is up.
     """
 
     log_id: str
@@ -26,14 +26,14 @@ class IndexRequest(Struct, tag=True):
 
 
 class JudgeRequest(Struct, tag=True):
-    """Judge statements against a log's without keeping them, as many as there is time for."""
+    """Judge statements against a log's without indexing them, as many as there is time for."""
 
     log_id: str
     claim_texts: list[ClaimText]
 
 
 class WorkerReply(Struct):
-    """`judged` counts from the request's first. To make room, the worker has `forgotten` some other logs."""
+    """`judged` is how many of the leading statements were judged. `forgotten` lists the logs evicted from memory."""
 
     judged: int
     suspicions: list[SuspectedConflict]

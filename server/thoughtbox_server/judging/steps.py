@@ -1,4 +1,4 @@
-"""What to ask of the model next, read from a log's state in its turn."""
+"""Planning the next request to the model from a log's state and its bookmark."""
 
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
@@ -13,9 +13,9 @@ MAX_JUDGED_AGAIN = 1000
 
 
 class Work(NamedTuple):
-    """`ask` says how many of the waiting claims were judged, and what was found.
+    """One request to the model. `ask` returns how many of the waiting claims were judged, and what was found.
 
-    Unless it `judges`, it only prepares this node's model, and needs no lease.
+    If `judges` is false, the request only brings this node's model up to date, and needs no lease.
     """
 
     ask: Callable[[], Awaitable[tuple[int, list[SuspectedConflict]]]]
@@ -40,7 +40,7 @@ class JudgingStep(NamedTuple):
 def next_step(
     state: State, bookmark: Bookmark | None, plan: Callable[[State, int, list[ClaimText]], Work]
 ) -> JudgingStep | Bookmark | None:
-    """A progress that does not fit the log gets one that does instead, or none if the log is gone."""
+    """The next step. If the bookmark does not fit the log, returns one to restart from, or None if the log is gone."""
     ledger = state.claims.ledger
     if bookmark is None or not bookmark.fits(state):
         again_from = max(ledger.group_change_count - MAX_JUDGED_AGAIN, 0)

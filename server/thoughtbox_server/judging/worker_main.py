@@ -1,4 +1,4 @@
-"""The worker process. It holds the models and the vectors, all of which it can be given again."""
+"""The worker process. It holds the models and the embeddings, all of which can be rebuilt after a restart."""
 
 import contextlib
 import logging
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from thoughtbox_reasoning.semantic.judge import Judge
     from thoughtbox_reasoning.semantic.memory import Memory
 
-# Other logs wait this long for their turn.
+# The time limit of one request, so that one log cannot starve the others.
 REQUEST_S = 1.0
 MAX_STATEMENTS = 100_000
 MAX_LOGS = 1000
@@ -31,6 +31,8 @@ logger = logging.getLogger("thoughtbox_server.judging")
 
 
 class WorkerState:
+    """The indexed statements of the most recently used logs."""
+
     def __init__(self, judge: "Judge") -> None:
         self._judge = judge
         self._memories: OrderedDict[str, Memory] = OrderedDict()
@@ -77,7 +79,7 @@ class WorkerState:
 
 @contextlib.contextmanager
 def _skipped_if_faulty(claim_text: ClaimText) -> Iterator[None]:
-    """A claim that crashed each worker in turn would hold up every log for good."""
+    """Skip a claim that the model fails on. Otherwise it would crash every new worker, and block all logs."""
     try:
         yield
     except Exception as error:

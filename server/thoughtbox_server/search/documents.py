@@ -1,7 +1,4 @@
-"""What search adds to the terms of a text.
-
-The texts of an event that a search can find.
-"""
+"""The searchable texts of an event, and the terms under which they are indexed."""
 
 from typing import NamedTuple
 
@@ -37,6 +34,7 @@ class Document(NamedTuple):
 
 
 def document(event: events.Event, part: int) -> Document:
+    """One part of an event, as a text to index or to show."""
     if isinstance(event, ProblemEvent):
         problem = event.data
         if part == BODY:

@@ -1,9 +1,4 @@
-"""The stretch of a text that shows why it was found.
-
-From a match and its event to a hit.
-
-Whether a text bears on a problem, and whether two problems are the same work.
-"""
+"""Turning a match and its event into a hit, with a snippet that shows why it was found."""
 
 import re
 from collections.abc import Collection
@@ -11,12 +6,11 @@ from typing import NamedTuple
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.operations.search import Hit
-from thoughtbox_reasoning.retrieval import terms
 from thoughtbox_reasoning.text import clip, fold
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.thoughts import thought_ref
 from thoughtbox_server.domain.terms import findable_by, may_have
-from thoughtbox_server.search.documents import FIRST_CLAIM, FRAMING, RESOLUTION, document
+from thoughtbox_server.search.documents import FIRST_CLAIM, RESOLUTION, document
 from thoughtbox_server.search.index import SearchIndex
 from thoughtbox_server.search.ranking import Match
 
@@ -25,9 +19,11 @@ SNIPPET_CHARS = 200
 # A sentence or a line. A long one comes in pieces, cut between words if it has spaces.
 _PASSAGE = re.compile(r"\S.{0,150}?(?:[.!?](?=\s)|[。！？]|$)|\S.{0,150}(?=\s)|\S.{0,150}", re.M)
 
+REVISED = "revised"
+
 
 def snippet(text: str, wanted: Collection[str]) -> str:
-    """On one line. It starts at the first passage with the most of the terms `wanted`."""
+    """A one-line excerpt, starting at the first passage that has the most of the `wanted` terms."""
     start = _best_start(text, set(wanted)) if len(text) > SNIPPET_CHARS else 0
     shown = " ".join(text[start:].split(maxsplit=SNIPPET_CHARS))
     return clip(f"…{shown}" if text[:start].strip() else shown, SNIPPET_CHARS)
@@ -45,11 +41,8 @@ def _best_start(text: str, wanted: set[str]) -> int:
     return start
 
 
-REVISED = "revised"
-
-
 class Draft(NamedTuple):
-    """A hit that lacks what only the state knows."""
+    """A hit that still lacks the fields that come from the log's state, such as its author's handle."""
 
     hit: Hit
     event: events.Event
@@ -79,7 +72,7 @@ def draft(index: SearchIndex, match: Match, event: events.Event) -> Draft:
 
 
 def complete(state: State, drafts: list[Draft]) -> list[Hit]:
-    """What a damaged log has kept out of the state is left out."""
+    """Fill in the drafts from the state, dropping any whose claim or problem is missing because the log is damaged."""
     hits, ledger = [], state.claims.ledger
     for hit, event, part in drafts:
         hit.author = state.members.signature(event.principal)
@@ -94,33 +87,3 @@ def complete(state: State, drafts: list[Draft]) -> list[Hit]:
             hit.status = REVISED if is_replaced else problem.status
         hits.append(hit)
     return hits
-
-
-MAX_DESCRIPTION_CHARS = 1000
-
-
-class Subject(NamedTuple):
-    """What a problem is about. `terms` begins with those of its title."""
-
-    title: set[str]
-    terms: list[str]
-
-    @classmethod
-    def of(cls, title: str, description: str) -> "Subject":
-        in_title, in_description = (
-            [term for term in terms(text) if term not in FRAMING]
-            for text in (title, description[:MAX_DESCRIPTION_CHARS])
-        )
-        return cls(set(in_title or in_description), in_title + in_description)
-
-    def is_touched_by(self, shared: Collection[str]) -> bool:
-        """`shared` is those of `terms` that a text has. One is enough only if it is half of the title."""
-        in_title = len(self.title.intersection(shared))
-        return len(shared) >= 3 or (in_title > 0 and (len(shared) >= 2 or 2 * in_title >= len(self.title)))
-
-    def is_same_work_as(self, other: "Subject") -> bool:
-        """Each has most of the other's title. Descriptions are not compared, since many share a template."""
-        return self._share_in(other) * other._share_in(self) > 1 / 3
-
-    def _share_in(self, other: "Subject") -> float:
-        return len(self.title.intersection(other.terms)) / max(len(self.title), 1)

@@ -119,7 +119,9 @@ class SearchIndex:
         return self._note_problem(event) if isinstance(event, ProblemEvent) else ()
 
     def _note_problem(self, event: ProblemEvent) -> list[int]:
-        """Each event repeats the whole problem."""
+        """The parts of a problem that changed. Each event repeats the whole problem, so it is compared with the
+        last.
+        """
         problem = event.data
         resolution = _digest(problem.resolution) if problem.resolution else None
         before = self._db.execute(

@@ -1,4 +1,4 @@
-"""This node's indexes. One is built and brought up to date only when it is asked for, so a write never waits."""
+"""This node's search indexes. Each is built and updated on demand, so a write never waits for one."""
 
 import asyncio
 import logging
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 class LiveIndex:
-    """An index, as the event loop uses it."""
+    """The event loop's handle on an index, which lives on the search thread."""
 
     def __init__(self, log_id: str, logs: Logs, thread: WorkerThread) -> None:
         self.position = START
@@ -85,7 +85,7 @@ class LiveIndex:
 
     def _finish(self, head: Position) -> None:
         task = self._updates.pop(head)
-        # Taken here, since nobody may be waiting for it any more.
+        # Retrieve the exception here, since the task may have no waiter left.
         error = None if task.cancelled() else task.exception()
         if error and not isinstance(error, Unavailable | HistoryChanged):
             logger.error("The search index of %s could not be built", self._log_id, exc_info=error)
@@ -104,6 +104,8 @@ class LiveIndex:
 
 
 class SearchIndexes:
+    """An LRU cache of indexes by log id."""
+
     def __init__(self, logs: Logs) -> None:
         self._logs = logs
         self._thread = WorkerThread("search")
@@ -124,7 +126,7 @@ class SearchIndexes:
             index.close()
 
     async def drop_deleted(self) -> None:
-        """Another node may have deleted a workspace."""
+        """Drop the indexes of workspaces that another node has deleted."""
         if built := [log_id for log_id, index in self._by_last_use.items() if index.position != START]:
             for log_id, head in (await self._logs.heads(built)).items():
                 if head == START:

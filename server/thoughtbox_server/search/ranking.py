@@ -18,6 +18,8 @@ K1, B = 1.2, 0.4
 TYPICAL_LENGTH = 20
 FRAMING_WEIGHT = 0.1
 
+_NORMS = [1 + K1 * (1 - B + B * length / TYPICAL_LENGTH) for length in range(MAX_LENGTH + 1)]
+
 
 class SearchQuery(NamedTuple):
     """A document must have one of `terms` and all of `tags`, and be no later than `up_to_seq`."""
@@ -54,7 +56,7 @@ def ranked(index: SearchIndex, query: SearchQuery) -> Iterator[Match]:
 
 
 def deduplicated(matches: Iterator[Match]) -> Iterator[Match]:
-    """Leave out a thought or message that adds no word to a better match in it, which is one of its claims."""
+    """Leave out a thought or message if its own claims ranked higher and matched all the same terms."""
     shown: dict[int, set[str]] = {}
     for match in matches:
         seq, part = match.location
@@ -63,9 +65,6 @@ def deduplicated(matches: Iterator[Match]) -> Iterator[Match]:
         elif shown.get(seq, set()).issuperset(match.terms):
             continue
         yield match
-
-
-_NORMS = [1 + K1 * (1 - B + B * length / TYPICAL_LENGTH) for length in range(MAX_LENGTH + 1)]
 
 
 def _candidates(
@@ -96,6 +95,8 @@ def _candidates(
 
 
 def _weight(term: str, rowids: list[int], depth: int, events: int) -> float:
-    """The inverse document frequency. A list that was cut short tells it by how far back it reaches."""
+    """The inverse document frequency. For a list that was cut short, it is estimated from how far back the list
+    reaches.
+    """
     span = events if len(rowids) < depth else events - location_of(min(rowids)).seq + 1
     return math.log(1 + span / len(rowids)) * (FRAMING_WEIGHT if term in FRAMING else 1)

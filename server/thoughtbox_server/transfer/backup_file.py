@@ -1,4 +1,4 @@
-"""A whole store as a file, a row to a line. Bytes are written as text where they are text."""
+"""The backup format: a whole store, one row to a line. Bytes are written as text if they are UTF-8, else as base64."""
 
 import base64
 from collections.abc import AsyncGenerator, Iterable, Iterator
@@ -27,7 +27,7 @@ async def write_backup(backup_store: BackupStore) -> AsyncGenerator[str, None]:
 
 
 def read_backup(lines: Iterable[str]) -> Iterator[Row]:
-    """The rows to restore. Only their end shows that the file was whole."""
+    """Yield the rows to restore. A cut or changed file may raise BadFile only after the last row."""
     reader = FileReader(BACKUP)
     for line in lines:
         if (fields := reader.feed(line)) is not None:
@@ -41,7 +41,7 @@ def read_backup(lines: Iterable[str]) -> Iterator[Row]:
 
 
 def _reconciled(row: Row) -> Iterator[Row]:
-    """The directory may have been read over some time, and later than the logs."""
+    """Repair the directory's rows: a dump reads them over some time, and later than the logs, so they may disagree."""
     yield unconfirmed(row) if isinstance(row, DirectoryRow) else row
     if isinstance(row, DirectoryRow) and (lookup := token_index_row(row)):
         yield lookup

@@ -18,7 +18,7 @@ BACKUP = "thoughtbox-backup"
 
 
 class BadFile(Exception):
-    """`place` holds whatever is known of where, such as `line` and `seq`."""
+    """A file is invalid. `place` holds whatever is known of where, such as `line` and `seq`."""
 
     def __init__(self, reason: str, **place: Any) -> None:
         super().__init__(reason)
@@ -31,7 +31,7 @@ class BadFile(Exception):
 
 
 class Unreadable(BadFile):
-    """Nothing shows that the file is damaged: it is of another kind, or of a later release."""
+    """The file may be intact, but is of another kind or from a later release."""
 
 
 def format_of(first_line: str) -> str | None:
@@ -56,6 +56,8 @@ class _Checksum:
 
 
 class Writer(_Checksum):
+    """Makes a file's lines: call `header`, then `line` for each record, then `trailer`."""
+
     def header(self, **about: object) -> str:
         fields = {"format": self._format, "version": FORMAT_VERSION, **about}
         self._take(fields)
@@ -71,6 +73,8 @@ class Writer(_Checksum):
 
 
 class FileReader(_Checksum):
+    """Checks a file that is fed to it line by line. Call `finish` at the end."""
+
     def __init__(self, file_format: str) -> None:
         super().__init__(file_format)
         self.header: Fields = {}

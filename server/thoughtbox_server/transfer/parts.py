@@ -32,6 +32,8 @@ class _Waiting(Generic[T]):
 
 
 class Transfers(Generic[T]):
+    """The transfers of one kind that are under way, at most one for each caller."""
+
     def __init__(self, noun: str) -> None:
         self._noun = noun
         self._waiting: dict[Caller, _Waiting[T]] = {}
@@ -39,6 +41,7 @@ class Transfers(Generic[T]):
 
     @asynccontextmanager
     async def part(self, caller: Caller, number: int, begin: Callable[[], T]) -> AsyncIterator[T]:
+        """Yield the caller's transfer for part `number`. Part 0 starts a new one with `begin`."""
         transfer = await self._resume(caller, number) or self._begin(number, begin)
         goes_on = False
         self._busy_count += 1

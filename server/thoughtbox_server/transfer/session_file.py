@@ -37,14 +37,14 @@ from thoughtbox_server.domain.workspaces import create_workspace, leave_workspac
 from thoughtbox_server.engine.batch import Batch, new_mark, random_id
 from thoughtbox_server.transfer.framing import EXPORT, BadFile, Fields, Unreadable, Writer
 
-# A file says what was thought, never how the call that thinks it again is to be made.
-_SAID = (
+# The only fields taken from the file, so that it cannot set a call's options, such as its key or credentials.
+_IMPORTED_FIELDS = (
     *("thought", "thoughtNumber", "totalThoughts", "nextThoughtNeeded", "needsMoreThoughts", "scope"),
     *("branchId", "branchFromThought", "branchFromBranch", "isRevision", "revisesThought"),
     *("agentId", "agentName"),
 )
-# What is worked out again, or was only an option of the call.
-_NOT_MISSED = (
+# Fields dropped without a note: they are recomputed, or were only options of the call.
+_IGNORED_FIELDS = (
     *("timestamp", "sessionId", "contentHash", "parentHash", "mergedHash", "claims"),
     *("includeGuide", "verbose", "sessionTitle", "sessionTags"),
 )
@@ -75,6 +75,8 @@ class _Page(Record):
 
 
 class SessionFile:
+    """A parsed session file, which `as_export` converts."""
+
     def __init__(self, text: str) -> None:
         pages = list(_pages_in(text))
         if len({page.session.id for page in pages}) != 1:
@@ -97,7 +99,7 @@ class SessionFile:
             raise BadFile(f"The session cannot be a workspace: {error.message}") from None
         for number, node in self._in_written_order():
             try:
-                yield from self._think(node, f"node {number}: ", note)
+                yield from self._replay_thought(node, f"node {number}: ", note)
             except ThoughtboxError as error:
                 raise BadFile(error.message, node=number) from None
             except BadFile as fault:
@@ -129,15 +131,15 @@ class SessionFile:
     def _in_written_order(self) -> list[tuple[int, _Node]]:
         numbered = list(enumerate(self._nodes, 1))
         if not self.has_hashes and all(node.data.get("timestamp") for node in self._nodes):
-            # A bad time is reported in its turn, with its node.
+            # A bad time is reported later, with its node's number.
             with contextlib.suppress(BadFile):
                 return sorted(numbered, key=lambda each: self._time_of(each[1]))
         return numbered
 
-    def _think(self, node: _Node, place: str, note: Callable[[str], None]) -> Iterator[str]:
-        said = {name: node.data.get(name) for name in _SAID}
-        args, _ = read_arguments(AddThought, said | {"branchId": said["branchId"] or node.branch_id})
-        for change in self._mend(args):
+    def _replay_thought(self, node: _Node, place: str, note: Callable[[str], None]) -> Iterator[str]:
+        fields = {name: node.data.get(name) for name in _IMPORTED_FIELDS}
+        args, _ = read_arguments(AddThought, fields | {"branchId": fields["branchId"] or node.branch_id})
+        for change in self._repair(args):
             note(place + change)
 
         def decide(call: Call) -> Decision[None]:
@@ -151,8 +153,10 @@ class SessionFile:
         actor = Actor(args.agent_id or GUEST_PREFIX, GUEST_PREFIX, args.agent_id, args.agent_name)
         return self._carry_out(actor, self._time_of(node), decide)
 
-    def _mend(self, args: AddThought) -> Iterator[str]:
-        """The TypeScript Thoughtbox lets a fork or a revision point at nothing."""
+    def _repair(self, args: AddThought) -> Iterator[str]:
+        """Repair a fork or a revision that points at nothing, as the TypeScript Thoughtbox allows. Yields what
+        changed.
+        """
         chains = self._state.thoughts.chains
         chain, parent = chains.get(args.branch_id or MAIN), chains.get(args.branch_from_branch or MAIN)
         if chain is None and not (
@@ -182,7 +186,7 @@ class SessionFile:
 
     def _fields_left_out(self) -> list[str]:
         filled = {name for node in self._nodes for name, value in node.data.items() if value is not None}
-        return sorted(filled.difference(_SAID, _NOT_MISSED))
+        return sorted(filled.difference(_IMPORTED_FIELDS, _IGNORED_FIELDS))
 
     def _require_whole(self) -> None:
         present = {node.id for node in self._nodes}

@@ -1,7 +1,4 @@
-"""Files that cross a connection in numbered parts. One that fails, or is left waiting, is thrown away.
-
-An export on its way in. It is checked as it comes, and waits in a nameless file until it is whole.
-"""
+"""Importing an export file. It is checked as it arrives, and spooled to a temporary file until it is complete."""
 
 import asyncio
 import tempfile
@@ -44,6 +41,7 @@ class Upload:
         self._spool.close()
 
     async def take(self, text: str) -> None:
+        """Check and spool the next part of the file."""
         had_id = bool(self._reader.state.log_id)
         await asyncio.to_thread(self._take, text)
         if self._reader.state.log_id and not had_id:
@@ -57,6 +55,7 @@ class Upload:
             )
 
     async def store(self, *, trust_ids: bool) -> Imported:
+        """After the last part, install the log, with its index entries and its agents' ids."""
         self.is_done = True
         if self._unended_line:
             await self.take("\n")
@@ -118,7 +117,7 @@ class Upload:
             raise _exists(log_id)
 
     async def _reserve_ids(self, trust_ids: bool) -> list[str]:
-        """Returns the ids that wait for a token."""
+        """Reserve the ids of the file's agents, and return those that have no token on this server yet."""
         agents, origin, members = self._agents, self._reader.origin, self._reader.state.members
         is_from_here = origin == await self._indexes.store_id()
 

@@ -1,4 +1,4 @@
-"""The routes."""
+"""The ASGI application: its URL routes and middleware."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Stopping a node without losing a reply."""
+"""Graceful shutdown: refuse new requests, and wait for those under way, so that no reply is lost."""
 
 import asyncio
 import contextlib
@@ -19,7 +19,7 @@ class Drain:
 
     @contextlib.contextmanager
     def held(self, wind_down: Callable[[], None]) -> Iterator[None]:
-        """The node waits for this block before it stops, and calls `wind_down` to ask it to end."""
+        """Delay shutdown until this block ends. `wind_down` is called when shutdown begins, to ask it to end."""
         self._holders.add(wind_down)
         if self.has_begun:
             wind_down()
@@ -31,6 +31,7 @@ class Drain:
                 self._is_empty.set()
 
     async def run(self, timeout_s: float) -> None:
+        """Begin the shutdown, and wait up to `timeout_s` for every `held` block to end."""
         self.has_begun = True
         for wind_down in list(self._holders):
             wind_down()

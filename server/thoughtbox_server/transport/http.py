@@ -18,7 +18,7 @@ from thoughtbox_server.transport.replies import authenticate, http_reply
 
 
 async def serve_call(frontend: Frontend, request: Request) -> Response:
-    """One request frame in, its reply out."""
+    """Answer one request frame, sent as the body, with its reply frame."""
     caller = Caller(frontend.node.settings, frontend.node.agents)
     try:
         await authenticate(request, caller)
@@ -32,7 +32,7 @@ async def serve_call(frontend: Frontend, request: Request) -> Response:
     dispatcher = frontend.new_dispatcher(caller, lambda *reply: replies.append(http_reply(*reply)))
     with frontend.drain.held(lambda: None):
         await dispatcher.dispatch(frame)
-        # Only now is there a long poll to end.
+        # A long poll exists only after dispatch, so only now can the drain end it.
         with frontend.drain.held(dispatcher.close):
             await _finish_unless_abandoned(dispatcher, request)
     return replies[0]
@@ -73,7 +73,9 @@ async def serve_metrics(frontend: Frontend, request: Request) -> Response:
 
 
 async def _finish_unless_abandoned(dispatcher: Dispatcher, request: Request) -> None:
-    """A claim that went on waiting would take a problem for a caller who is no longer there."""
+    """End a long poll if the client disconnects. Otherwise `claim_problem` could assign work to a caller who has
+    gone.
+    """
     # The body has been read, so all that can still be received is that the client has gone.
     gone = asyncio.ensure_future(request.receive())
     gone.add_done_callback(lambda _: dispatcher.close())

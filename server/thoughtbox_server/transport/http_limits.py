@@ -6,10 +6,13 @@ from thoughtbox_protocol.errors import RateLimited
 from thoughtbox_server.transport.quota import Quota
 from thoughtbox_server.transport.replies import http_reply
 
+# How long a client has to finish sending an HTTP request, or to authenticate on a WebSocket.
 GREETING_TIMEOUT_S = 10.0
 
 
 class QuotaMiddleware:
+    """Answers 429 while the node has its limit of HTTP calls under way."""
+
     def __init__(self, app: ASGIApp, quota: Quota) -> None:
         self._app = app
         self._quota = quota

@@ -1,4 +1,4 @@
-"""Keep web pages out: a browser will carry any site's requests to a server on loopback."""
+"""Host and Origin checks. A browser lets any site send requests to a server on loopback."""
 
 from urllib.parse import urlsplit
 
@@ -13,11 +13,13 @@ from thoughtbox_server.transport.replies import http_reply
 
 
 class HostAndOriginGuard:
+    """Middleware that refuses cross-origin requests and DNS rebinding."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
         self._origins = settings.allowed_origins
         self._hosts = {_hostname(origin) for origin in settings.allowed_origins}
-        # Beyond loopback the server can't know its own names. There it has a key, which no page is given.
+        # On other interfaces the server cannot know its host names. There it requires a key, which pages lack.
         self._checks_host = is_loopback(settings.host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

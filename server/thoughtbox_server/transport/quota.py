@@ -4,7 +4,7 @@ from thoughtbox_protocol.errors import RateLimited
 
 
 class Quota:
-    """A limit of 0 is none. `with` takes one, or raises RateLimited."""
+    """A counter with a limit, where 0 means no limit. `with` holds one unit, or raises RateLimited."""
 
     def __init__(self, limit: int, what: str) -> None:
         self.taken = 0

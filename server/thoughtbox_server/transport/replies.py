@@ -1,4 +1,4 @@
-"""What the transports share: a reply as a frame, a refusal as an HTTP response, a caller from headers."""
+"""What the transports share: encoding replies, and reading the Authorization header."""
 
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
@@ -45,6 +45,7 @@ def http_reply(reply_to: RequestId, outcome: Result | ThoughtboxError) -> Respon
 
 
 async def authenticate(connection: HTTPConnection, caller: Caller) -> None:
+    """Present the request's bearer token or key, if it has one, to `caller`."""
     if header := connection.headers.get("authorization"):
         scheme, _, secret = header.partition(" ")
         if scheme.lower() != "bearer":

@@ -1,7 +1,8 @@
-"""The one place that goes beneath ASGI: reading and writing a socket's frames without waking that socket's task.
+"""Everything that relies on private names of uvicorn or websockets. Check this file when upgrading either.
 
-Waking it costs more than the system call does. Under another ASGI server, or while a socket is busy, the same
-frames take the plain path.
+It holds graceful shutdown, a timeout on unfinished HTTP requests, and a fast path for WebSocket frames. The fast
+path reads and writes frames without waking the socket's task, which costs more than the system call does. Under
+another ASGI server, or while a socket is busy, the same frames go through ASGI.
 """
 
 import asyncio
@@ -106,10 +107,14 @@ class RequestTimeoutProtocol(H11Protocol):
 
 
 class FastPath:
-    """What a connection may do beneath ASGI. This one, for other ASGI servers, is never ready."""
+    """A connection's access to its socket, bypassing ASGI. This base class, for other ASGI servers, always
+    declines.
+    """
 
     def set_receiver(self, take_now: Callable[[bytes], bool], *, binary: bool) -> None:
-        """Offer `take_now` each small message of that kind that has none before it. If it declines, it is queued."""
+        """Offer `take_now` each small message of that kind while none is queued. If it declines, the message is
+        queued.
+        """
 
     def write_now(self, data: bytes) -> bool:
         """Write a frame at once and return True, or return False if the socket is not ready."""
@@ -117,11 +122,14 @@ class FastPath:
 
 
 def fast_path_of(scope: Scope) -> FastPath:
+    """The fast path that the ASGI server offers for this connection, or one that always declines."""
     extension = scope.get("extensions", {}).get(_EXTENSION)
     return extension["socket"] if extension else FastPath()
 
 
 class FastPathWebSocket(WebSocketsSansIOProtocol, FastPath):
+    """uvicorn's WebSocket protocol, with the fast path offered as an ASGI extension."""
+
     _take_now: Callable[[bytes], bool] | None = None
     _first_byte = _FINAL_TEXT
     # Given to the websockets parser, and not yet part of a frame from it. At 0, it is between frames.
@@ -166,7 +174,9 @@ class FastPathWebSocket(WebSocketsSansIOProtocol, FastPath):
         self.read_paused = False
 
     def _offer(self, data: bytes, take_now: Callable[[bytes], bool]) -> int:
-        """Returns how many bytes were taken. A frame that is odd in any way is left for websockets to judge."""
+        """Pass whole, ordinary frames to `take_now`, and return the bytes consumed. Any other frame is left to
+        websockets.
+        """
         at, last = 0, len(data)
         while at + 2 + _MASK_BYTES < last and data[at] == self._first_byte and self.conn.state is OPEN:
             size, mask_at = data[at + 1] - _MASKED, at + 2
@@ -184,7 +194,9 @@ class FastPathWebSocket(WebSocketsSansIOProtocol, FastPath):
 
 
 def _size_as_sent(frame: Frame) -> int:
-    """Too little if the client spent more bytes on the size than it needed. Its socket then keeps to the plain path."""
+    """The frame's size on the wire. It is too low if the client used a longer length field than it needed, which
+    only keeps that socket off the fast path.
+    """
     return len(_header(0, len(frame.data))) + _MASK_BYTES + len(frame.data)
 
 

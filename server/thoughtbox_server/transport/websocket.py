@@ -1,4 +1,4 @@
-"""`/ws`: the connection's own task reads requests, and its outbox writes whatever is due."""
+"""`/ws`: the connection's own task reads requests, and its outbox writes replies and events."""
 
 import asyncio
 import contextlib
@@ -48,6 +48,8 @@ def _choose_subprotocol(offered: list[str]) -> str | None:
 
 
 class _Connection:
+    """One accepted WebSocket. It feeds the dispatcher, and is where the outbox sends."""
+
     def __init__(self, frontend: Frontend, caller: Caller, socket: WebSocket, codec: Codec) -> None:
         self._drain = frontend.drain
         self._socket = socket
@@ -103,12 +105,13 @@ class _Connection:
             self._stop_reading()
 
     def _stop_reading(self) -> None:
-        """At once if it is between requests, and otherwise after the one in hand."""
+        """Stop at once if the reader is between requests, and otherwise after the current one."""
         if self._idle_reader and not self._has_stopped_reading:
             self._idle_reader.cancel()
         self._has_stopped_reading = True
 
     def _take_now(self, data: bytes) -> bool:
+        """The fast path: dispatch a pipelined write from the socket's read callback, or return False to queue it."""
         if not self._idle_reader or self._has_stopped_reading or self._outbox.is_full:
             return False
         try:
@@ -118,7 +121,7 @@ class _Connection:
         return self._dispatcher.dispatch_at_once(frame)
 
     async def _take_request(self) -> bool:
-        """Returns False if there will be no more."""
+        """Read and dispatch one request. Returns False if there will be no more."""
         task = self._idle_reader = asyncio.current_task()
         try:
             if self._outbox.is_full:

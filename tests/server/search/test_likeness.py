@@ -1,6 +1,6 @@
 import pytest
 
-from thoughtbox_server.search.hits import Subject
+from thoughtbox_server.search.subject import Subject
 
 TEMPLATE = "Read the module, change it, add tests and run the whole suite before you propose it."
 

@@ -1,4 +1,4 @@
-"""Trying a claim on the model as well as the rules."""
+"""`check_claim`: a dry run of a claim against the rules and, if asked, the model."""
 
 import itertools
 
@@ -39,7 +39,7 @@ async def _with_the_model(
     suspicions, is_complete = opinion.suspicions, opinion.is_complete
 
     def answer(state: State, call: Call, args: CheckClaim) -> Rehearsal:
-        # The rules are asked again, so that the whole answer is of one moment.
+        # The rules are asked again, so that the whole answer reflects one state of the log.
         dry_run = claims.check_claim(state, call, args)
         advised = state.claims.ledger.dry_run_claims(args.claim, args.scope).conflicts(
             suspicions, opinion.model

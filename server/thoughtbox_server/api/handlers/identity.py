@@ -1,7 +1,4 @@
-"""Registering, and coming back.
-
-Making, ending and replacing tokens.
-"""
+"""Registering, authenticating, and issuing and revoking tokens."""
 
 from msgspec.structs import replace
 
@@ -88,23 +85,6 @@ async def get_profile_prompt(context: Context, args: GetProfilePrompt) -> Profil
     return ProfilePrompt(prompt=profiles.prompt(args.profile), model_names=profiles.model_names(args.profile))
 
 
-def _check_key(context: Context, key: str, *, is_agent: bool) -> bool:
-    try:
-        return context.caller.show_key(key)
-    except Unauthenticated:
-        # An agent needs no key, and this may be the idempotency key of a client that puts one on every frame.
-        if not is_agent:
-            raise
-        context.warnings.append("Ignored key, which is not this server's.")
-        return False
-
-
-async def _active_session_id(node: Node, actor: Actor) -> str | None:
-    active = await node.indexes.active_session(actor.principal)
-    has_begun = active and await node.stores.logs.read(active.log_id, after=0, limit=1, max_bytes=0)
-    return active.log_id if active and has_begun else None
-
-
 async def create_viewer(context: Context, args: CreateViewer) -> NewViewer:
     await context.check_access(args)
     token = new_token()
@@ -133,6 +113,23 @@ async def reissue_token(context: Context, args: ReissueToken) -> Reissued:
         replace(await _holder(context, args.holder_id), parent_id=None), token
     )
     return Reissued(agent_id=args.holder_id, token=token)
+
+
+def _check_key(context: Context, key: str, *, is_agent: bool) -> bool:
+    try:
+        return context.caller.show_key(key)
+    except Unauthenticated:
+        # An agent needs no key, and this may be the idempotency key of a client that puts one on every frame.
+        if not is_agent:
+            raise
+        context.warnings.append("Ignored key, which is not this server's.")
+        return False
+
+
+async def _active_session_id(node: Node, actor: Actor) -> str | None:
+    active = await node.indexes.active_session(actor.principal)
+    has_begun = active and await node.stores.logs.read(active.log_id, after=0, limit=1, max_bytes=0)
+    return active.log_id if active and has_begun else None
 
 
 async def _holder(context: Context, holder_id: str) -> Agent:

@@ -1,6 +1,6 @@
-"""Delivering notices. One counts as read only when its reply is known to have arrived.
+"""`wait` and `catch_up`, which deliver notices from all of a caller's workspaces.
 
-Choosing the workspace to brief an agent on, and adding what no one log knows.
+A notice counts as read only once it is acknowledged, so a lost reply loses no notice.
 """
 
 import contextlib
@@ -20,7 +20,7 @@ from thoughtbox_server.domain.notices import unread_notices
 from thoughtbox_server.domain.rules import Call, Fetch
 from thoughtbox_server.domain.state import State
 
-# Joining a workspace moves none of the logs that a waiting call watches.
+# Joining a new workspace adds no event to the logs that a long poll watches, so membership is polled.
 MEMBERSHIP_CHECK_S = 2.0
 
 _NOTICE_CURSORS = "notices"
@@ -39,7 +39,19 @@ async def wait(context: Context, args: Wait) -> Notices | LongPoll:
     return LongPoll(lambda: _wait_for_some(context, args))
 
 
+async def catch_up(context: Context, args: CatchUp) -> Briefing:
+    cursors = await read_cursors(context)
+    if context.target is None and cursors:
+        context.target = Target(await _likeliest_workspace(context, list(cursors)), Expect.WORKSPACE)
+    briefing = await context.read(args) if context.target else bare_briefing(context.actor)
+    found = await unread(context, cursors, ITEMS_PER_LIST)
+    briefing.workspaces, briefing.notices = list(cursors), found.notices
+    briefing.shortened = ("notices",) if found.more else ()
+    return shorten(briefing)
+
+
 async def acknowledge(context: Context, ack: str) -> None:
+    """Advance the caller's read cursors to the positions in `ack`."""
     if ack == NOTHING_READ:
         return
     parts = [_ACK_PART.fullmatch(part) for part in ack.split(",", MAX_LIST_ITEMS)]
@@ -112,17 +124,6 @@ def _mark_sent(context: Context, found: Notices) -> Notices:
 
 def _cursor_name(context: Context, log_id: str) -> str:
     return f"{log_id} {context.actor.author}"
-
-
-async def catch_up(context: Context, args: CatchUp) -> Briefing:
-    cursors = await read_cursors(context)
-    if context.target is None and cursors:
-        context.target = Target(await _likeliest_workspace(context, list(cursors)), Expect.WORKSPACE)
-    briefing = await context.read(args) if context.target else bare_briefing(context.actor)
-    found = await unread(context, cursors, ITEMS_PER_LIST)
-    briefing.workspaces, briefing.notices = list(cursors), found.notices
-    briefing.shortened = ("notices",) if found.more else ()
-    return shorten(briefing)
 
 
 async def _likeliest_workspace(context: Context, workspaces: list[str]) -> str:

@@ -1,9 +1,4 @@
-"""Telling whoever opens or takes a problem what the team has on it already.
-
-It is worked out after the commit, so it is in no receipt, and no failure here fails the write.
-
-Waiting for a problem to become ready.
-"""
+"""Creating and claiming problems. A claim can wait for a problem to become ready."""
 
 import asyncio
 import contextlib
@@ -30,9 +25,10 @@ from thoughtbox_server.domain.rules import Call
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.search import hits
 from thoughtbox_server.search.documents import BODY
-from thoughtbox_server.search.hits import SNIPPET_CHARS, Subject
+from thoughtbox_server.search.hits import SNIPPET_CHARS
 from thoughtbox_server.search.index import OPENING, SearchIndex
 from thoughtbox_server.search.ranking import Match, SearchQuery, deduplicated, ranked
+from thoughtbox_server.search.subject import Subject
 
 R = TypeVar("R", NewProblem, Claimed)
 
@@ -43,6 +39,9 @@ MAX_RANKED = 40
 MAX_EVENTS_BEHIND = 2000
 INDEX_TIMEOUT_S = 0.5
 
+# A lease expires without an event, so a waiting claim also polls.
+LEASE_CHECK_S = 0.5
+
 
 async def create_problem(context: Context, args: CreateProblem) -> NewProblem:
     return await with_prior_work(context, args, await context.write(args))
@@ -52,7 +51,34 @@ async def create_sub_problem(context: Context, args: CreateSubProblem) -> NewPro
     return await with_prior_work(context, args, await context.write(args))
 
 
+async def claim_problem(context: Context, args: ClaimProblem) -> Claimed | LongPoll:
+    with contextlib.suppress(NothingReady):
+        return await with_prior_work(context, args, await context.write(args))
+    return (
+        LongPoll(lambda: _claim_when_ready(context, args)) if args.timeout else await _nothing(context, args)
+    )
+
+
+async def _claim_when_ready(context: Context, args: ClaimProblem) -> Claimed:
+    with contextlib.closing(Watch(context.node.writers, args.timeout)) as watch:
+        watch.add(context.log_id)
+        while watch.has_time:
+            with contextlib.suppress(NothingReady):
+                return await with_prior_work(context, args, await context.write(args))
+            await watch.sleep(LEASE_CHECK_S)
+    return await _nothing(context, args)
+
+
+async def _nothing(context: Context, args: ClaimProblem) -> Claimed:
+    await context.check_access(args)
+    return Claimed(problem=None, overlaps=[])
+
+
 async def with_prior_work(context: Context, args: Operation[Any], result: R) -> R:
+    """Add to the result what the team has already found on the problem, and any similar problems.
+
+    This is searched for after the commit, so it is in no receipt, and a failure here does not fail the write.
+    """
     if isinstance(result, NewProblem):
         problem_id = result.problem_id
     elif result.problem:
@@ -91,7 +117,7 @@ async def _add_prior_work(context: Context, args: Operation[Any], problem_id: st
 
 
 def _candidates(index: SearchIndex, subject: Subject, up_to_seq: int) -> tuple[list[Match], list[Match]]:
-    """The texts that bear on the subject, and the problems that were opened with the likest words."""
+    """The texts relevant to the subject, and the problems whose titles and descriptions match it best."""
 
     def best(*tags: str) -> list[Match]:
         matches = itertools.islice(
@@ -112,7 +138,9 @@ def _is_same_work(problem: Problem, subject: Subject, other: Problem) -> bool:
 
 
 def _is_of_problem(draft: hits.Draft, problem_ids: set[str]) -> bool:
-    """Any problem's opening asks for work, and is no finding."""
+    """Whether the hit is part of one of these problems, or is any problem's description, which is a request and not
+    a finding.
+    """
     return draft.hit.kind == "problem" and (draft.part == BODY or draft.hit.problem_id in problem_ids)
 
 
@@ -124,30 +152,3 @@ def _similar(state: State, problem: Problem) -> SimilarProblem:
         owner=state.members.handle_of(problem.assigned_to),
         resolution=problem.resolution and clip(problem.resolution, SNIPPET_CHARS),
     )
-
-
-# A lease runs out without any event.
-LEASE_CHECK_S = 0.5
-
-
-async def claim_problem(context: Context, args: ClaimProblem) -> Claimed | LongPoll:
-    with contextlib.suppress(NothingReady):
-        return await with_prior_work(context, args, await context.write(args))
-    return (
-        LongPoll(lambda: _claim_when_ready(context, args)) if args.timeout else await _nothing(context, args)
-    )
-
-
-async def _claim_when_ready(context: Context, args: ClaimProblem) -> Claimed:
-    with contextlib.closing(Watch(context.node.writers, args.timeout)) as watch:
-        watch.add(context.log_id)
-        while watch.has_time:
-            with contextlib.suppress(NothingReady):
-                return await with_prior_work(context, args, await context.write(args))
-            await watch.sleep(LEASE_CHECK_S)
-    return await _nothing(context, args)
-
-
-async def _nothing(context: Context, args: ClaimProblem) -> Claimed:
-    await context.check_access(args)
-    return Claimed(problem=None, overlaps=[])

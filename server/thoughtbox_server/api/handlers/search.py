@@ -23,9 +23,9 @@ from thoughtbox_server.search.ranking import Match, SearchQuery, deduplicated, r
 from thoughtbox_server.storage.damage import event_of
 
 DEFAULT_HITS = 10
-# So many fit a frame, whatever their snippets and names.
+# This many fit in a frame, whatever their snippets and names.
 MAX_HITS = 200
-# After this the search steps aside for its connection's later requests.
+# After this the search becomes a long poll, so that it does not block the connection's later requests.
 INLINE_TIMEOUT_S = 0.1
 # After this it answers from what has been indexed, before the caller's own timeout.
 INDEX_TIMEOUT_S = 20.0
@@ -55,7 +55,7 @@ async def search(context: Context, args: Search) -> HitPage | LongPoll:
 
 
 async def draft_hits(context: Context, index: LiveIndex, matches: Sequence[Match]) -> list[hits.Draft]:
-    """For as many of the matches, from the first, as have their events in one page."""
+    """Draft hits for the leading matches, as many as have their events within one page."""
     if not matches:
         return []
     seqs = [match.location.seq for match in matches]
@@ -110,7 +110,7 @@ def _filters(state: State, call: Call, args: Search) -> list[str]:
 
 
 def _author(state: State, named: str) -> str:
-    """What a member wrote stays after it has left."""
+    """The id to filter by. Former members count too, since what they wrote remains."""
     members, handle = state.members, named.removeprefix("@").lower()
     departed = (each for each in members.left_at_seq if named == each or handle == members.handle_of(each))
     if agent_id := next(departed, None):

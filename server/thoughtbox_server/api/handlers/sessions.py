@@ -1,7 +1,4 @@
-"""Choosing the active session.
-
-Listing the sessions that a caller may read: those it began, and its workspaces'.
-"""
+"""Choosing the active session, and listing the sessions that a caller may read: its own, and its workspaces'."""
 
 import functools
 import uuid
@@ -41,6 +38,13 @@ _STAGES = (
 )
 _FACETS = ("project", "task", "aspect", "domain")
 
+# Takes a session's title and description as one text, and its tags.
+Wanted = Callable[[str, Sequence[str]], bool]
+
+MAX_CACHED_START_TIMES = 50_000
+# Creation times by workspace id, so that a listing can sort workspaces and load only those on its page.
+_began_at: dict[str, str] = {}
+
 
 async def get_state(context: Context, args: GetState) -> GatewayState:
     active = await context.node.indexes.active_session(context.actor.principal)
@@ -72,6 +76,31 @@ async def session_resume(context: Context, args: SessionResume) -> Resumed:
     return resumed
 
 
+async def list_sessions(context: Context, args: ListSessions) -> SessionPage:
+    filters = args.filters or SessionFilters()
+    needed = {
+        f"{name}:{value}" for name in ("project", "task", "aspect") if (value := getattr(filters, name))
+    }
+
+    def wanted(text: str, tags: Sequence[str]) -> bool:
+        return needed.issubset(tags) and _mentions(filters.search or "", text, tags)
+
+    return await _page(context, wanted, args.cursor, limit_of(args, filters.limit or 20))
+
+
+async def session_list(context: Context, args: SessionList) -> SessionPage:
+    def wanted(text: str, tags: Sequence[str]) -> bool:
+        return not args.tags or not set(args.tags).isdisjoint(tags)
+
+    return await _page(context, wanted, args.cursor, limit_of(args, 10), 0 if args.cursor else args.offset)
+
+
+async def session_search(context: Context, args: SessionSearch) -> SessionPage:
+    page = await _page(context, functools.partial(_mentions, args.query), args.cursor, limit_of(args, 10))
+    page.query = args.query
+    return page
+
+
 async def _activate(context: Context, active: Active) -> None:
     await context.node.indexes.activate(context.actor.principal, active)
     context.caller.gateway_stage = max(context.caller.gateway_stage, INIT_COMPLETE)
@@ -97,39 +126,6 @@ def _describe(context: Context, tags: Sequence[str], session_id: str | None) -> 
         aspect=facets.get("aspect"),
         domain=facets.get("domain"),
     )
-
-
-# Takes a session's title and description as one text, and its tags.
-Wanted = Callable[[str, Sequence[str]], bool]
-
-MAX_CACHED_START_TIMES = 50_000
-# By workspace id. With it a page can put the caller's workspaces in order, and load only those that it reaches.
-_began_at: dict[str, str] = {}
-
-
-async def list_sessions(context: Context, args: ListSessions) -> SessionPage:
-    filters = args.filters or SessionFilters()
-    needed = {
-        f"{name}:{value}" for name in ("project", "task", "aspect") if (value := getattr(filters, name))
-    }
-
-    def wanted(text: str, tags: Sequence[str]) -> bool:
-        return needed.issubset(tags) and _mentions(filters.search or "", text, tags)
-
-    return await _page(context, wanted, args.cursor, limit_of(args, filters.limit or 20))
-
-
-async def session_list(context: Context, args: SessionList) -> SessionPage:
-    def wanted(text: str, tags: Sequence[str]) -> bool:
-        return not args.tags or not set(args.tags).isdisjoint(tags)
-
-    return await _page(context, wanted, args.cursor, limit_of(args, 10), 0 if args.cursor else args.offset)
-
-
-async def session_search(context: Context, args: SessionSearch) -> SessionPage:
-    page = await _page(context, functools.partial(_mentions, args.query), args.cursor, limit_of(args, 10))
-    page.query = args.query
-    return page
 
 
 def _mentions(words: str, text: str, tags: Sequence[str]) -> bool:
@@ -159,6 +155,7 @@ async def _page(
 
 
 async def _latest_first(context: Context, wanted: Wanted, cursor: str | None) -> AsyncIterator[Session]:
+    """Merge the caller's own sessions with its workspaces' sessions, newest first."""
     node = context.node
 
     async def shared_since(earliest: str) -> AsyncIterator[Session]:

@@ -1,4 +1,4 @@
-"""Thoughts, where they reach beyond the state of their own log."""
+"""The operations on thoughts that need more than their own log's state."""
 
 import asyncio
 
@@ -23,7 +23,7 @@ async def cipher(context: Context, args: Cipher) -> Prose:
 
 
 async def add_last_thought(context: Context, args: AddThought) -> ThoughtResult:
-    """Any other thought is pipelined, and so comes to no handler."""
+    """Write a thought that ends its session. Other thoughts are pipelined by the dispatcher, and use no handler."""
     result = await context.write(args)
     # A delegate's last thought is not its parent's, whose active session it uses.
     if not context.actor.on_behalf_of:

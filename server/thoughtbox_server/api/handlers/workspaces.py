@@ -1,8 +1,6 @@
-"""Invites, of which only a hash is stored: a rule records the hash, and the invite is added to its result.
+"""Listing, creating, joining, leaving and deleting workspaces.
 
-Finding a workspace and entering it.
-
-Going out of a workspace, and deleting one.
+Only the hash of an invite is stored: the rule records the hash, and the handler adds the invite to its result.
 """
 
 import functools
@@ -43,33 +41,6 @@ from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.workspaces import check_admission
 from thoughtbox_server.storage.indexes import Active, Footprint, Listed
 
-
-async def write_with_invite(context: Context, args: Write[Invited]) -> Invited:
-    invite = make_invite(context, args.key)
-    result = await context.write(args, new_invite_hash=hash_secret(invite))
-    current_hash = await context.node.writers[context.log_id].inspect(lambda state: state.invite_hash)
-    result.invite = invite_if_current(context, invite, current_hash)
-    return result
-
-
-def invite_if_current(context: Context, invite: str, current_hash: str | None) -> str | None:
-    """A repeated write may be older than the workspace's invite."""
-    if current_hash == hash_secret(invite):
-        return invite
-    if current_hash:
-        context.warnings.append("The invite has changed since this write. Call reset_invite for a new one.")
-    return None
-
-
-def make_invite(context: Context, key: str | None) -> str:
-    """A receipt may hold no secret. So a repeat gets its invite by deriving it again, from the caller's own."""
-    secret = context.caller.secret_of(context.actor)
-    if key is None or secret is None:
-        return new_token()
-    message = f"invite {context.log_id} {context.actor.author} {key}"
-    return "tbx_" + hmac.new(secret.encode(), message.encode(), "sha256").hexdigest()
-
-
 R = TypeVar("R", bound=Result)
 
 MAX_LISTED_WORKSPACES = 500
@@ -79,7 +50,7 @@ async def list_workspaces(context: Context, args: ListWorkspaces) -> WorkspacePa
     node, limit = context.node, min(limit_of(args), MAX_LISTED_WORKSPACES)
     found: dict[str, WorkspaceSummary] = {}
     cursor = args.cursor
-    # On past the workspaces that the caller may not see, so that no cursor names one.
+    # Keep reading past workspaces that the caller may not see, so that no cursor reveals one.
     while len(found) <= limit and (listed := await node.indexes.workspaces(cursor, limit + 1 - len(found))):
         for each in listed:
             summary = await node.writers[each.log_id].inspect(
@@ -93,9 +64,9 @@ async def list_workspaces(context: Context, args: ListWorkspaces) -> WorkspacePa
 
 
 async def create_workspace(context: Context, args: CreateWorkspace) -> NewWorkspace:
-    invite = make_invite(context, args.key)
+    invite = _make_invite(context, args.key)
     created, current_hash = await _enter(context, args, args.subscribe, hash_secret(invite))
-    created.invite = invite_if_current(context, invite, current_hash)
+    created.invite = _invite_if_current(context, invite, current_hash)
     return created
 
 
@@ -107,7 +78,7 @@ async def join_workspace(context: Context, args: JoinWorkspace) -> Joined:
 async def quick_join(context: Context, args: QuickJoin) -> QuickJoined:
     known = await context.node.agents.holder_of(args.token) if args.token else None
     agent_id = known.agent_id if known else None
-    # First, so that a join that will be refused leaves no agent behind.
+    # Check first, so that a join that will be refused leaves no agent behind.
     await context.query(args, lambda state, call, args: check_admission(state, agent_id, args.invite))
     token = args.token or new_token()
     agent = await context.node.agents.register(
@@ -120,6 +91,59 @@ async def quick_join(context: Context, args: QuickJoin) -> QuickJoined:
     me = next((member for member in joined.workspace.agents if member.agent_id == agent.agent_id), None)
     role = me.role if me else "contributor"
     return QuickJoined(**asdict(joined), agent_id=agent.agent_id, name=agent.name, role=role, token=token)
+
+
+async def leave_workspace(context: Context, args: LeaveWorkspace) -> Result:
+    result = await context.write(args)
+    await context.node.indexes.deactivate(context.actor.principal, context.log_id)
+    return result
+
+
+async def remove_member(context: Context, args: RemoveMember) -> Invited:
+    return await _write_with_invite(context, args)
+
+
+async def reset_invite(context: Context, args: ResetInvite) -> Invited:
+    return await _write_with_invite(context, args)
+
+
+async def delete_workspace(context: Context, args: DeleteWorkspace) -> Result:
+    node = context.node
+    footprint = await context.query(args, lambda state, call, args: Footprint.of(state))
+    # The log is needed to find its index entries, so it goes last: after a failure, the call can be repeated.
+    await node.indexes.erase(footprint)
+    await node.stores.logs.delete(context.log_id)
+    node.search_indexes.drop(context.log_id)
+    node.writers[context.log_id].refresh()
+    return Result()
+
+
+async def _write_with_invite(context: Context, args: Write[Invited]) -> Invited:
+    invite = _make_invite(context, args.key)
+    result = await context.write(args, new_invite_hash=hash_secret(invite))
+    current_hash = await context.node.writers[context.log_id].inspect(lambda state: state.invite_hash)
+    result.invite = _invite_if_current(context, invite, current_hash)
+    return result
+
+
+def _invite_if_current(context: Context, invite: str, current_hash: str | None) -> str | None:
+    """The invite, unless it has been replaced, as it may have been by the time of a retry."""
+    if current_hash == hash_secret(invite):
+        return invite
+    if current_hash:
+        context.warnings.append("The invite has changed since this write. Call reset_invite for a new one.")
+    return None
+
+
+def _make_invite(context: Context, key: str | None) -> str:
+    """A receipt must hold no secret, so for a keyed write the invite is derived from the caller's secret. A retry
+    then derives the same one.
+    """
+    secret = context.caller.secret_of(context.actor)
+    if key is None or secret is None:
+        return new_token()
+    message = f"invite {context.log_id} {context.actor.author} {key}"
+    return "tbx_" + hmac.new(secret.encode(), message.encode(), "sha256").hexdigest()
 
 
 async def _enter(
@@ -138,7 +162,7 @@ async def _enter(
             Subscribe(context.log_id), lambda state, call, args: state.invite_hash
         )
     except NotMember:
-        # The result is that of a write made long ago, and the agent has left since.
+        # This was a retry of an old write, and the agent has left since.
         return result, None
     await context.node.indexes.activate(context.actor.principal, Active(context.log_id))
     if outbox and not outbox.follows(context.log_id):
@@ -160,28 +184,3 @@ def _summary(listed: Listed, actor: Actor, state: State) -> WorkspaceSummary | N
         archived=state.is_archived,
         problem_count=len(state.problems.catalog),
     )
-
-
-async def leave_workspace(context: Context, args: LeaveWorkspace) -> Result:
-    result = await context.write(args)
-    await context.node.indexes.deactivate(context.actor.principal, context.log_id)
-    return result
-
-
-async def remove_member(context: Context, args: RemoveMember) -> Invited:
-    return await write_with_invite(context, args)
-
-
-async def reset_invite(context: Context, args: ResetInvite) -> Invited:
-    return await write_with_invite(context, args)
-
-
-async def delete_workspace(context: Context, args: DeleteWorkspace) -> Result:
-    node = context.node
-    footprint = await context.query(args, lambda state, call, args: Footprint.of(state))
-    # The log says where its look-ups are, so it goes last: after a failure, the call can be repeated.
-    await node.indexes.erase(footprint)
-    await node.stores.logs.delete(context.log_id)
-    node.search_indexes.drop(context.log_id)
-    node.writers[context.log_id].refresh()
-    return Result()

@@ -9,7 +9,9 @@ from thoughtbox_server.transport.frontend import Frontend
 
 
 class LazyEndpoint:
-    """The MCP SDK takes longer to import than the rest of the server, and many servers never need it."""
+    """Loads the endpoint on first use. The MCP SDK takes longer to import than the rest of the server, and many
+    servers never need it.
+    """
 
     def __init__(self, frontend: Frontend) -> None:
         self._frontend = frontend

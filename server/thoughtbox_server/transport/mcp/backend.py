@@ -1,7 +1,4 @@
-"""What outlasts a request: who registered on a session, and which notices last left for an agent.
-
-One HTTP request's way to the dispatcher.
-"""
+"""The MCP tools' backend over HTTP, which calls the dispatcher in this process."""
 
 import asyncio
 import contextlib
@@ -19,76 +16,21 @@ from thoughtbox_protocol.codecs import JSON
 from thoughtbox_protocol.errors import ThoughtboxError, Unauthenticated, Unavailable
 from thoughtbox_protocol.operation import Operation, Result
 from thoughtbox_protocol.operations.streams import Subscribe
-from thoughtbox_protocol.operations.team import NOTHING_READ
 from thoughtbox_server.api.dispatcher import Dispatcher
 from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.engine.batch import shutting_down
-from thoughtbox_server.identity.agents import Agent, Agents
 from thoughtbox_server.identity.caller import Caller
-from thoughtbox_server.storage.ports import Directory
 from thoughtbox_server.streams.outbox import Outbox
 from thoughtbox_server.transport.frontend import Frontend
+from thoughtbox_server.transport.mcp.sessions import McpSessions
 from thoughtbox_server.transport.replies import authenticate
-
-MAX_AGENTS_PER_SESSION = 64
-
-_SENT = "mcp-sent"
-
-
-class _Registration(msgspec.Struct):
-    agent_id: str
-    token_hash: str | None
-
-
-class McpSessions:
-    """A session's id is a secret, so only its hash is stored. One where nobody registers stores nothing."""
-
-    def __init__(self, directory: Directory, agents: Agents) -> None:
-        self._directory = directory
-        self._agents = agents
-
-    async def agents_of(self, session_id: str) -> list[Agent]:
-        """The latest to register, oldest first, without those whose token has since been withdrawn."""
-        rows = await self._directory.scan(_namespace(session_id), None, MAX_AGENTS_PER_SESSION, reverse=True)
-        held = []
-        for _, stored in reversed(rows):
-            registration = msgspec.json.decode(stored, type=_Registration)
-            agent = await self._agents.find(registration.agent_id)
-            if agent and agent.token_hash == registration.token_hash:
-                held.append(agent)
-        return held
-
-    async def add(self, session_id: str, agent: Agent) -> None:
-        # A row each, because sub-agents register at the same moment.
-        stored = msgspec.json.encode(_Registration(agent.agent_id, agent.token_hash))
-        await self._directory.put(_namespace(session_id), f"{agent.registered_at} {agent.agent_id}", stored)
-
-    async def end(self, session_id: str) -> None:
-        while rows := await self._directory.scan(_namespace(session_id), None, MAX_AGENTS_PER_SESSION):
-            for key, _ in rows:
-                await self._directory.delete(_namespace(session_id), key)
-
-    async def last_sent(self, reader: str) -> str:
-        stored = await self._directory.get(_SENT, reader)
-        return NOTHING_READ if stored is None else stored.decode()
-
-    async def note_sent(self, reader: str, ack: str) -> None:
-        if ack == NOTHING_READ:
-            await self._directory.delete(_SENT, reader)
-        else:
-            await self._directory.put(_SENT, reader, ack.encode())
-
-
-def _namespace(session_id: str) -> str:
-    return f"mcp-sessions/{hash_secret(session_id)}"
-
 
 MAX_STAGES_REMEMBERED = 10_000
 
 
 @dataclass
 class _Stage:
-    """It only decides which step `get_state` suggests, so a node may forget it."""
+    """A client's gateway stage. It only decides which step `get_state` suggests, so a node may forget it."""
 
     number: int = 0
 
@@ -99,6 +41,8 @@ def _stage_of(client: str) -> _Stage:
 
 
 class HttpBackend:
+    """Serves one HTTP request, as a `thoughtbox_mcp.backend.Backend`."""
+
     def __init__(
         self, frontend: Frontend, sessions: McpSessions, request: Request, session_id: str | None
     ) -> None:
@@ -171,7 +115,7 @@ class HttpBackend:
         self._waits_end.set()
 
     def abandon(self) -> None:
-        """The client will not read the result."""
+        """Note that the client cancelled the request, so that the notices in its result stay unread."""
         self._is_abandoned = True
         self.end_waits()
 

@@ -15,7 +15,8 @@ from thoughtbox_protocol.errors import ThoughtboxError
 from thoughtbox_protocol.limits import MAX_FRAME_BYTES
 from thoughtbox_protocol.tokens import new_token
 from thoughtbox_server.transport.frontend import Frontend
-from thoughtbox_server.transport.mcp.backend import HttpBackend, McpSessions
+from thoughtbox_server.transport.mcp.backend import HttpBackend
+from thoughtbox_server.transport.mcp.sessions import McpSessions
 from thoughtbox_server.transport.replies import http_reply
 
 SESSION_HEADER = "Mcp-Session-Id"
@@ -25,6 +26,8 @@ _BACKEND = "thoughtbox.backend"
 
 
 class McpEndpoint:
+    """The ASGI application at `/mcp`."""
+
     def __init__(self, frontend: Frontend) -> None:
         self._frontend = frontend
         self._sessions = McpSessions(frontend.node.stores.directory, frontend.node.agents)
