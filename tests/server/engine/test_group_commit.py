@@ -24,7 +24,7 @@ async def test_each_workspace_gets_its_own_writes_refusals_and_receipts(owners):
     async def work(index, wire, workspace):
         texts = []
         for step in range(WRITES):
-            text, kind = f"{place}.{step}", (index + step) % 4
+            text, kind = f"{index}.{step}", (index + step) % 4
             # The same key in every workspace, for other writes.
             args = {"workspaceId": workspace, "thought": text, **({"key": f"k{step}"} if kind == 1 else {})}
             if kind == 2:
