@@ -6,8 +6,11 @@ SEMANTIC := .venv/.semantic
 # The tests start many processes, and without cached bytecode each would compile the project anew.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest
 PARALLEL := --numprocesses logical --maxprocesses 8 --dist worksteal
+RESOLVE := $(BIN)/uv pip compile --quiet --no-python-downloads pyproject.toml
+PYTHONS := 3.11 3.12 3.13 3.14
+PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: run demo quick test test-semantic lint format reference screenshot bench bench-peers bench-semantic faults lock
+.PHONY: run demo quick test test-semantic lint format reference screenshot bench bench-peers bench-semantic faults lock wheels
 
 run: $(RUNNABLE)  ## Serve on SQLite. Flags go in ARGS: make run ARGS="--port 8000"
 	@$(BIN)/thoughtbox serve $(ARGS)
@@ -55,9 +58,16 @@ bench-semantic: $(SEMANTIC)  ## Measure the model's figures in docs/conflict-fig
 faults: $(INSTALLED)  ## The long run of the fault test in docs/guarantees.md
 	$(BIN)/python -m benchmarks.faults --writes 100000 --faults 100 --seed 1731
 
-lock:  ## Pin the dependencies of pyproject.toml again. Needs uv.
-	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
-		pyproject.toml --output-file requirements.lock
+lock:  ## Pin the dependencies of pyproject.toml again
+	@test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv; }
+	$(RESOLVE) --universal --python-version 3.11 --all-extras --no-header --no-annotate --output-file requirements.lock
+
+wheels: $(INSTALLED)  ## Check that every pinned runtime dependency has a wheel for each Python and platform
+	@for python in $(PYTHONS); do for platform in $(PLATFORMS); do \
+		echo "Python $$python on $$platform"; \
+		$(RESOLVE) --only-binary :all: --constraint requirements.lock \
+			--python-version $$python --python-platform $$platform >/dev/null || exit; \
+	done; done
 
 $(RUNNABLE): pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Thoughtbox needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -1,4 +1,4 @@
-"""Whether formulas can all hold, and if not, a minimal set that cannot. The SAT solver is behind this."""
+"""Satisfiability of formulas and minimal unsatisfiable cores, by a SAT solver on a counted budget."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -10,16 +10,13 @@ from .formula import And, Atom, Formula, Iff, Implies, Not, Or
 BUDGET_STEPS = 80_000
 _STEPS_PER_CLAUSE = 3
 _STEPS_PER_CALL = 20
-_STEPS_PER_DEAD_END = 4
-_CLAUSES_PER_STEP = 200  # each dead end and each call costs more in a larger problem
-_FIRST_DEAD_ENDS = 8
-
-# Local search and simplification take time (the first about 20 ms) that no limit on dead ends would count.
-_SOLVER_OPTIONS = {"sls": "0", "schedsimp": "0"}
+_STEPS_PER_CONFLICT = 4  # a conflict of the solver's search, where it backtracks
+_CLAUSES_PER_STEP = 200  # each conflict and each call costs more in a larger problem
+_FIRST_CONFLICT_LIMIT = 8
 
 
 class OverBudget(Exception):
-    """The question was left open."""
+    """The budget ran out before the solver had an answer."""
 
 
 class Budget:
@@ -33,7 +30,11 @@ class Budget:
 
 
 class Contradiction(NamedTuple):
-    """`places` index the formulas. It is `minimal` unless the budget ran out while it was being shrunk."""
+    """An unsatisfiable core. `places` are indexes into the formulas.
+
+    It is `certain` if it needs no loose arrow (one between prose, which may not mean implication), and
+    `minimal` unless the budget ran out while it was being shrunk.
+    """
 
     places: list[int]
     certain: bool
@@ -41,7 +42,7 @@ class Contradiction(NamedTuple):
 
 
 def literals(formula: Formula, signs: tuple[bool, ...] = (True,)) -> Iterator[tuple[str, bool]]:
-    """Each atom, with each truth value of it that can help the formula to hold."""
+    """Each atom with its polarity: the truth value of it that can help to satisfy the formula."""
     match formula:
         case Atom(text):
             yield from ((text, sign) for sign in signs)
@@ -59,7 +60,7 @@ def literals(formula: Formula, signs: tuple[bool, ...] = (True,)) -> Iterator[tu
 
 
 def follows_from(formula: Formula, given: Callable[[str, bool], bool], sign: bool = True) -> bool:
-    """Whether the literals that are `given` plainly make the formula hold. False proves nothing."""
+    """Whether the `given` literals alone satisfy the formula. A shortcut with no solver: False proves nothing."""
     match formula:
         case Atom(text):
             return given(text, sign)
@@ -75,59 +76,73 @@ def follows_from(formula: Formula, given: Callable[[str, bool], bool], sign: boo
 
 
 def find_contradiction(formulas: Sequence[Formula], budget: Budget) -> Contradiction | None:
-    """One that needs no loose arrow is preferred. Raises OverBudget if it cannot tell whether there is one."""
+    """An unsatisfiable core, a certain one if there is one, or None if the formulas are satisfiable.
+
+    The core is minimized by deleting one formula at a time. Raises OverBudget if satisfiability is undecided.
+    """
     problem = _Problem(formulas, budget)
     everything = list(range(len(formulas)))
     core = problem.core(everything, trust_arrows=True)
     if core is None:
         return None
-    firm = problem.core(everything, trust_arrows=False) if problem.has_loose_arrows else core
+    certain_core = problem.core(everything, trust_arrows=False) if problem.has_loose_arrows else core
     needed: list[int] = []
-    untried = firm or core
+    untried = certain_core or core
     try:
         while untried:
-            smaller = problem.core(needed + untried[:-1], trust_arrows=firm is None)
+            smaller = problem.core(needed + untried[:-1], trust_arrows=certain_core is None)
             if smaller is None:
                 needed.append(untried.pop())
             else:
                 untried = sorted(set(smaller).difference(needed))
     except OverBudget:
         pass
-    return Contradiction(sorted(needed + untried), certain=firm is not None, minimal=not untried)
+    return Contradiction(sorted(needed + untried), certain=certain_core is not None, minimal=not untried)
 
 
 class _Problem:
-    """Formulas as clauses. Variable n + 1 switches formula n on, and the one after those the loose arrows."""
+    """Formulas as clauses, by the Tseitin transformation, in an incremental solver.
+
+    Variable n + 1 is the selector of formula n: assuming it turns the formula on. The next variable selects the
+    loose arrows. Each problem has a solver of its own, so threads share nothing and no answer depends on an
+    earlier problem.
+    """
 
     def __init__(self, formulas: Sequence[Formula], budget: Budget) -> None:
-        from pycryptosat import Solver  # a workspace with no formulas never loads it
+        from clingo import Control  # a workspace with no formulas never loads it
 
         self.has_loose_arrows = False
         self._budget = budget
         self._arrows = self._last_variable = len(formulas) + 1
         self._atoms: dict[str, int] = {}
         self._clauses: list[list[int]] = []
-        for switch, formula in enumerate(formulas, 1):
+        for selector, formula in enumerate(formulas, 1):
             for part in formula.operands if isinstance(formula, And) else (formula,):
                 options = part.operands if isinstance(part, Or) else (part,)
-                self._add([-switch, *map(self._literal, options)])
-        self._solver = Solver(options=_SOLVER_OPTIONS)
-        self._solver.add_clauses([*self._clauses, [self._arrows, -self._arrows]])
+                self._add([-selector, *map(self._literal, options)])
+        self._solver = Control()
+        # clingo takes rules: one that leaves every variable free, and for each clause one that forbids its negation.
+        with self._solver.backend() as program:
+            program.add_rule([program.add_atom() for _ in range(self._last_variable)], choice=True)
+            for clause in self._clauses:
+                program.add_rule([], [-literal for literal in clause])
 
-    def core(self, places: list[int], *, trust_arrows: bool) -> list[int] | None:
-        """Some of these formulas that cannot all hold, or None if they can."""
-        switches = [self._arrows if trust_arrows else -self._arrows, *(place + 1 for place in places)]
-        size, dead_ends = len(self._clauses) // _CLAUSES_PER_STEP, _FIRST_DEAD_ENDS
-        # The solver does not say how much of a limit it used, so the limit starts low and is paid in full.
+    def core(self, indexes: list[int], *, trust_arrows: bool) -> list[int] | None:
+        """An unsatisfiable subset of these formulas, not always minimal, or None if they are satisfiable."""
+        assumptions = [self._arrows if trust_arrows else -self._arrows, *(index + 1 for index in indexes)]
+        size, conflict_limit = len(self._clauses) // _CLAUSES_PER_STEP, _FIRST_CONFLICT_LIMIT
+        failed: list[int] = []
+        # Reading the solver's statistics costs more than most calls, so the limit starts low and is paid in full.
         while True:
-            call = _STEPS_PER_CALL * (1 + size) + len(switches) // 4
-            self._budget.spend(call + dead_ends * (_STEPS_PER_DEAD_END + size))
-            holds, _ = self._solver.solve(switches, confl_limit=dead_ends)
-            if holds:
+            call = _STEPS_PER_CALL * (1 + size) + len(assumptions) // 4
+            self._budget.spend(call + conflict_limit * (_STEPS_PER_CONFLICT + size))
+            self._solver.configuration.solve.solve_limit = str(conflict_limit)  # type: ignore[union-attr]
+            result = self._solver.solve(assumptions, on_core=failed.extend)
+            if result.satisfiable:
                 return None
-            if holds is not None:
-                return sorted({-at - 1 for at in self._solver.get_conflict() if 0 < -at < self._arrows})
-            dead_ends *= 2
+            if result.unsatisfiable:
+                return sorted({selector - 1 for selector in failed if 0 < selector < self._arrows})
+            conflict_limit *= 2
 
     def _literal(self, formula: Formula) -> int:
         """A literal that is true exactly when the formula is."""

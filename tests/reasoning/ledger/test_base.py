@@ -132,6 +132,6 @@ def test_an_unchecked_claim_is_checked_when_restated(team):
 def test_plain_claims_never_load_the_solver():
     script = (
         "import sys; from thoughtbox_reasoning import detect_conflicts;"
-        "assert detect_conflicts(['x', 'p ∨ q'], ['¬x']).has_conflicts; assert 'pycryptosat' not in sys.modules"
+        "assert detect_conflicts(['x', 'p ∨ q'], ['¬x']).has_conflicts; assert 'clingo' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
