@@ -56,11 +56,10 @@ class ListedClaim(InvolvedClaim, kw_only=True):
 
 
 class RelatedClaim(Record, kw_only=True):
-    """Another agent's live claim that is similar to one of yours. `by` is the handle of its author, or of a delegate's
-    parent.
+    """Another agent's live claim that is similar to one of yours.
 
-    `near` is the id of your claim, or its text if it is not recorded. A refutation's `text` is worded as a
-    denial.
+    `by` is the handle of its author, or of a delegate's parent. `near` is the id of your claim, or its text if
+    it is not recorded. A refutation's `text` is worded as a denial.
     """
 
     claim_id: str
@@ -72,9 +71,9 @@ class RelatedClaim(Record, kw_only=True):
 
 
 class Conflict(Record, kw_only=True):
-    """A disagreement between claims. `claimA` is the earlier text and `claimB` the later; `claimCount` counts all the
-    claims involved.
+    """A disagreement between claims.
 
+    `claimA` is the earlier text and `claimB` the later; `claimCount` counts all the claims involved.
     A `semantic` conflict has the `model` that found it and a `score` from 0 to 1. A `flagged` one has the id of
     whoever flagged it in `flaggedBy`, and their `reason`.
     """

@@ -32,6 +32,7 @@ class State:
     def __init__(self, log_id: str) -> None:
         self.log_id = log_id
         self.position = START
+        # The first event that replay could not read or apply. While it is set, writes are refused.
         self.damage: ThoughtboxError | None = None
         self.created_at = self.updated_at = ""
         self.session: events.SessionStart | None = None
@@ -48,6 +49,7 @@ class State:
         self.proposals = Proposals()
         self.markers: Catalog[ConsensusMarker] = Catalog("consensus marker", "list_consensus")
         self.inbox = Inbox()
+        # Snapshots that the engine has yet to store.
         self.unsaved: list[Snapshot] = []
         self._claimants: dict[str, str | None] = {}
         self._last_snapshot_at = START
