@@ -35,7 +35,7 @@ async def test_a_password_is_used_and_never_shown(start_redis, start_process, as
     redis = start_redis(requirepass=PASSWORD)
     node = start_process(env={"THOUGHTBOX_REDIS_URL": f"redis://:{ENCODED}@127.0.0.1:{redis.port}/2"})
     assert await works(await assemble(node))
-    assert redis.command("GET", "thoughtbox:format", db=2) == b"1"
+    assert redis.command("GET", "thoughtbox:format", db=2) == b"2"
     assert "Check the password" in refusal(f"redis://:hunter2-wrong@127.0.0.1:{redis.port}")
     assert "Check the password" in refusal(redis.url)
 
