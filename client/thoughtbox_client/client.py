@@ -15,7 +15,7 @@ from thoughtbox_client.connection import Connection
 from thoughtbox_client.identity import Identity
 from thoughtbox_client.link import Link, logger
 from thoughtbox_client.methods import Methods
-from thoughtbox_client.streams import Rider, Streams
+from thoughtbox_client.streams import Credentials, Streams
 from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.operation import Operation, Result, Write
@@ -184,9 +184,9 @@ class Client(Methods):
             is_abandoned = True
             raise
 
-    def _rider(self, args: Operation[Any]) -> Rider:
+    def _rider(self, args: Operation[Any]) -> Credentials:
         named = None if isinstance(args, QuickJoin) else args.agent_id
-        return Rider(named or (None if args.agent_token else self.agent_id), args.agent_token)
+        return Credentials(named or (None if args.agent_token else self.agent_id), args.agent_token)
 
     def _give_back(self, args: Operation[Any], result: Result) -> None:
         """A cancelled claim goes on waiting at the server. Nobody would know of the problem that it wins."""

@@ -19,7 +19,7 @@ MAX_UNREAD_EVENTS = 2000
 MAX_UNREAD_BYTES = 8 * 1024 * KIB
 
 
-class Rider(NamedTuple):
+class Credentials(NamedTuple):
     """An agent whose rights a stream can run on. Several may share a connection."""
 
     agent_id: str | None
@@ -36,8 +36,8 @@ class _Stream:
     workspace_id: str
     seq: int
     mark: str | None
-    riders: list[Rider]
-    leaving: set[Rider] = field(default_factory=set)
+    riders: list[Credentials]
+    leaving: set[Credentials] = field(default_factory=set)
     is_flowing: bool = True
     has_missed: bool = False
     steering: asyncio.Task[None] | None = None
@@ -82,7 +82,7 @@ class Streams:
         return unread.item
 
     @contextlib.contextmanager
-    def during(self, args: Operation[Any], rider: Rider) -> Iterator[None]:
+    def during(self, args: Operation[Any], rider: Credentials) -> Iterator[None]:
         """A stream ends quietly if its agent asked to leave, and it may end before the reply comes."""
         stream = self._streams.get(args.workspace_id) if isinstance(args, LeaveWorkspace) else None
         leaving = stream.leaving if stream else set()
@@ -93,7 +93,7 @@ class Streams:
             leaving.discard(rider)
             raise
 
-    def note(self, args: Operation[Any], result: Result, rider: Rider) -> None:
+    def note(self, args: Operation[Any], result: Result, rider: Credentials) -> None:
         """Follow the calls that open or end a stream."""
         if isinstance(args, Unsubscribe):
             self._forget(args.workspace_id)

@@ -6,7 +6,7 @@ from typing import Any
 
 from thoughtbox_cli.hosts.environment import server_urls, state_dir, variable
 from thoughtbox_cli.hosts.posting import Fields, NoAnswer, post
-from thoughtbox_cli.hosts.seats import IDENTITY, RAISED, Seat, find_seat
+from thoughtbox_cli.hosts.seats import IDENTITY, RAISED, AgentState, find_seat
 
 NOTICES_AT_ONCE = 5
 MAX_RAISED_REMEMBERED = 200
@@ -22,7 +22,7 @@ _NOT_BRIEFED_ON = ("notices", "workspaces", "seq", "mark")
 class Agent:
     """`delegate` is the id under which a sub-agent signs, if the hook is a sub-agent's."""
 
-    def __init__(self, seat: Seat, identity: Fields, sub_agent: str | None) -> None:
+    def __init__(self, seat: AgentState, identity: Fields, sub_agent: str | None) -> None:
         self.seat = seat
         self.delegate = f"{identity['agentId'][:120]}.{sub_agent[:64]}" if sub_agent else None
         self._identity = identity
@@ -103,9 +103,9 @@ def _conflict_line(conflict: Fields) -> str:
     return f"- Conflict {conflict['id']}: {json.dumps(conflict['text'], ensure_ascii=False)}{ids}"
 
 
-def _seat_from_environment() -> Seat:
+def _seat_from_environment() -> AgentState:
     urls, agent_id, token = server_urls(), variable("AGENT_ID"), variable("TOKEN")
-    seat = Seat.without_bridge(json.dumps([urls, agent_id, token]))
+    seat = AgentState.without_bridge(json.dumps([urls, agent_id, token]))
     if not seat.read(IDENTITY):
         greeting = post(urls, token, "hello")
         if token is None:

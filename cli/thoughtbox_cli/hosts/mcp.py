@@ -9,7 +9,7 @@ from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.hosts.checkouts import checkout_of
 from thoughtbox_cli.hosts.environment import server_urls, state_dir, variable
 from thoughtbox_cli.hosts.local_server import LocalServer
-from thoughtbox_cli.hosts.seats import IDENTITY, SESSION, Seat
+from thoughtbox_cli.hosts.seats import IDENTITY, SESSION, AgentState
 from thoughtbox_cli.hosts.slots import held_slot
 
 
@@ -46,7 +46,7 @@ def _serve(
     asyncio.run(serve_stdio(line, has_workspace=bool(workspace)))
 
 
-class _Surroundings(Seat):
+class _Surroundings(AgentState):
     def ensure_server(self) -> None:
         from thoughtbox_protocol.errors import Unavailable
 

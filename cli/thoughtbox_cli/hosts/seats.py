@@ -27,7 +27,7 @@ RAISED = "raised"  # the conflicts for which it was kept from stopping
 _SEATS = "seats"
 
 
-class Seat:
+class AgentState:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -46,7 +46,7 @@ class Seat:
         return seat
 
     @classmethod
-    def without_bridge(cls, identity: str) -> "Seat":
+    def without_bridge(cls, identity: str) -> "AgentState":
         """For the hooks of an agent that the environment names, and that reaches the server some other way."""
         folder = private_folder("hooks") / _digest(identity)
         folder.mkdir(exist_ok=True)
@@ -86,11 +86,11 @@ class Seat:
             self.write(f"sent-{_digest(reader)}", ack)
 
 
-def taken_seats() -> list[Seat]:
+def taken_seats() -> list[AgentState]:
     return [each for each in _bridges_seats() if each.is_taken]
 
 
-def find_seat(session_id: str | None, folder: str | None, agent_id: str | None) -> Seat | None:
+def find_seat(session_id: str | None, folder: str | None, agent_id: str | None) -> AgentState | None:
     """The seat of the agent whose hook this process is. In doubt there is none: a guess could be another's."""
     seats, host = taken_seats(), f"{host_pid()}-"
     ours = [each for each in seats if each.folder.name.startswith(host)]
@@ -106,16 +106,16 @@ def find_seat(session_id: str | None, folder: str | None, agent_id: str | None) 
     return found[0] if len(found) == 1 else None
 
 
-def _innermost_around(folder: Path, seats: list[Seat]) -> list[Seat]:
+def _innermost_around(folder: Path, seats: list[AgentState]) -> list[AgentState]:
     for checkout in (folder, *folder.parents):
         if found := [each for each in seats if each.read(ORIGIN, {}).get("checkout") == str(checkout)]:
             return found
     return []
 
 
-def _bridges_seats() -> list[Seat]:
+def _bridges_seats() -> list[AgentState]:
     return [
-        Seat(each) for each in (state_dir() / _SEATS).glob("*-*") if each.name.replace("-", "", 1).isdecimal()
+        AgentState(each) for each in (state_dir() / _SEATS).glob("*-*") if each.name.replace("-", "", 1).isdecimal()
     ]
 
 

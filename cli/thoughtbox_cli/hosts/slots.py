@@ -16,13 +16,13 @@ MAX_SLOTS = 256
 _LOCK_TIMEOUT_S = 10
 
 
-class Slot(NamedTuple):
+class IdentityLock(NamedTuple):
     agent_id: str
     name: str
 
 
 @contextlib.contextmanager
-def held_slot(checkout: Path) -> Iterator[Slot]:
+def held_slot(checkout: Path) -> Iterator[IdentityLock]:
     """The system frees the lock when the process ends, however it ends."""
     folder = private_folder("slots")
     stem = unique_name(checkout, _installation_id(folder))
@@ -33,7 +33,7 @@ def held_slot(checkout: Path) -> Iterator[Slot]:
         except Timeout:
             continue
         with held:
-            yield Slot(f"{stem}-{number}", f"{label_of(checkout)}-{number}")
+            yield IdentityLock(f"{stem}-{number}", f"{label_of(checkout)}-{number}")
         return
     raise Failure(f"{MAX_SLOTS} agents are running in {checkout}. End one, or set THOUGHTBOX_AGENT_ID.")
 

@@ -108,7 +108,7 @@ async def test_a_sub_agent_signs_its_calls_and_leaves_its_parents_notices(host, 
 
 
 async def test_an_idle_agent_is_woken_within_a_budget_and_a_busy_one_is_not(host, team, shared):
-    (seat,) = map(seats.Seat, (shared.folder / "state/seats").iterdir())
+    (seat,) = map(seats.AgentState, (shared.folder / "state/seats").iterdir())
 
     async def is_watched():
         return seat.read(seats.WAKER)
