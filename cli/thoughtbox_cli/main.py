@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from thoughtbox_cli import commands, demo, exit_codes, hosts, serve
+from thoughtbox_cli import exit_codes
+from thoughtbox_cli.arguments import add_commands
 from thoughtbox_cli.failure import Failure
 
 
@@ -33,9 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
         prog="thoughtbox", description="A real-time collaboration server for teams of AI agents."
     )
     parser.add_argument("--version", action="store_true", help="show the version")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for group in (serve, demo, commands, hosts):
-        group.add_to(subparsers)
+    add_commands(parser.add_subparsers(title="commands", metavar="COMMAND"))
     return parser
 
 

@@ -2,16 +2,24 @@
 
 import inspect
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, overload
+from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
 from thoughtbox_protocol.operation import Operation, Result
 
-if TYPE_CHECKING:
-    from thoughtbox_client.blocking import BlockingClient
-    from thoughtbox_client.client import Client
-
 P = ParamSpec("P")
 R = TypeVar("R", bound=Result)
+
+
+class _Async(Protocol):
+    """`Client`, described by its shape because its module imports this one."""
+
+    async def __aenter__(self) -> Any: ...
+
+
+class _Blocking(Protocol):
+    """`BlockingClient`, likewise."""
+
+    def __enter__(self) -> Any: ...
 
 
 class Method(Generic[P, R]):
@@ -28,9 +36,9 @@ class Method(Generic[P, R]):
         self._function.__name__ = self._function.__qualname__ = name
 
     @overload
-    def __get__(self, client: "Client", owner: type) -> Callable[P, Coroutine[Any, Any, R]]: ...
+    def __get__(self, client: _Async, owner: type) -> Callable[P, Coroutine[Any, Any, R]]: ...
     @overload
-    def __get__(self, client: "BlockingClient", owner: type) -> Callable[P, R]: ...
+    def __get__(self, client: _Blocking, owner: type) -> Callable[P, R]: ...
     @overload
     def __get__(self, client: None, owner: type) -> Callable[..., Any]: ...
     def __get__(self, client: object, owner: type) -> Any:

@@ -67,7 +67,11 @@ def test_watching_opens_the_dashboard_and_stays_up(scratch, tmp_path):
 def test_the_scratch_server_ends_with_the_demo(scratch, ending, is_up):
     with watching(scratch) as demo:
         children = psutil.Process(demo.pid).children
-        wait_until(lambda: any("thoughtbox_cli.scratch_server" in each.cmdline() for each in children()))
+        wait_until(
+            lambda: any(
+                "thoughtbox_cli.commands.demo.scratch_server" in each.cmdline() for each in children()
+            )
+        )
         server = children()[0]
         if is_up:
             demo.stdout.readline()

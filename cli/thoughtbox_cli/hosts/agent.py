@@ -1,17 +1,17 @@
-"""The agent that a hook speaks for, and the words in which its model hears from the team."""
+"""The agent on whose behalf a hook calls the server, and the text that the hook gives its model."""
 
 import json
 import time
 from typing import Any
 
-from thoughtbox_cli.hosts.environment import server_urls, state_dir, variable
+from thoughtbox_cli.environment import server_urls, state_dir, variable
+from thoughtbox_cli.hosts.agent_state import IDENTITY, RAISED, AgentState, find_state
 from thoughtbox_cli.hosts.posting import Fields, NoAnswer, post
-from thoughtbox_cli.hosts.seats import IDENTITY, RAISED, AgentState, find_seat
 
 NOTICES_AT_ONCE = 5
 MAX_RAISED_REMEMBERED = 200
 # A host starts the bridge and the first hook together, and the bridge may have a server to start.
-SEAT_WAIT_S = 1.5
+STATE_WAIT_S = 1.5
 IDENTITY_WAIT_S = 8.0
 POLL_S = 0.1
 
@@ -22,8 +22,8 @@ _NOT_BRIEFED_ON = ("notices", "workspaces", "seq", "mark")
 class Agent:
     """`delegate` is the id under which a sub-agent signs, if the hook is a sub-agent's."""
 
-    def __init__(self, seat: AgentState, identity: Fields, sub_agent: str | None) -> None:
-        self.seat = seat
+    def __init__(self, state: AgentState, identity: Fields, sub_agent: str | None) -> None:
+        self.state = state
         self.delegate = f"{identity['agentId'][:120]}.{sub_agent[:64]}" if sub_agent else None
         self._identity = identity
         self._reader = " ".join(filter(None, (identity["agentId"], self.delegate)))
@@ -33,18 +33,18 @@ class Agent:
     def of(cls, event: Fields, *, may_be_starting: bool) -> "Agent | None":
         began = time.monotonic()
         while True:
-            seat = find_seat(event.get("session_id"), event.get("cwd"), variable("AGENT_ID"))
-            if seat is None and (variable("AGENT_ID") or variable("TOKEN")):
-                seat = _seat_from_environment()
-            if seat and (identity := seat.read(IDENTITY)):
-                return cls(seat, identity, event.get("agent_id"))
-            if not may_be_starting or time.monotonic() - began > (IDENTITY_WAIT_S if seat else SEAT_WAIT_S):
+            state = find_state(event.get("session_id"), event.get("cwd"), variable("AGENT_ID"))
+            if state is None and (variable("AGENT_ID") or variable("TOKEN")):
+                state = _state_from_environment()
+            if state and (identity := state.read(IDENTITY)):
+                return cls(state, identity, event.get("agent_id"))
+            if not may_be_starting or time.monotonic() - began > (IDENTITY_WAIT_S if state else STATE_WAIT_S):
                 return None
             time.sleep(POLL_S)
 
     def notices(self, *, timeout_s: float = 0, limit: int = NOTICES_AT_ONCE) -> str:
         """They stay unread until `note_delivered`, and a further call after it."""
-        sent_before = self.seat.last_sent(self._reader)
+        sent_before = self.state.last_sent(self._reader)
         found = self._call("wait", timeout=timeout_s, limit=limit, ack=sent_before)
         self._ack = None if found["ack"] == sent_before else found["ack"]
         if not found["notices"]:
@@ -54,7 +54,7 @@ class Agent:
 
     def note_delivered(self) -> None:
         if self._ack:
-            self.seat.note_sent(self._reader, self._ack)
+            self.state.note_sent(self._reader, self._ack)
 
     def briefing(self) -> str:
         found = self._call("catch_up", workspaceId=self._identity["home"])
@@ -68,7 +68,7 @@ class Agent:
 
     def new_blocking_conflicts(self) -> str:
         """Each is raised once, so that an agent that cannot settle it can still stop."""
-        raised = self.seat.read(RAISED, [])
+        raised = self.state.read(RAISED, [])
         conflicts = self._call("catch_up", workspaceId=self._identity["home"])["conflicts"]
         blocking = (
             each for each in conflicts if each["status"] == "certain" or each.get("type") == "flagged"
@@ -76,7 +76,7 @@ class Agent:
         new = [each for each in blocking if each["id"] not in raised]
         if not new:
             return ""
-        self.seat.write(RAISED, [*raised, *(each["id"] for each in new)][-MAX_RAISED_REMEMBERED:])
+        self.state.write(RAISED, [*raised, *(each["id"] for each in new)][-MAX_RAISED_REMEMBERED:])
         return "\n".join(
             [
                 f"Before you stop: a claim of yours is in an open conflict in Thoughtbox. {_DATA}",
@@ -92,7 +92,7 @@ class Agent:
             )
         except NoAnswer as failure:
             if failure.code == "unauthenticated" and self._identity.get("isCopy"):
-                self.seat.erase(IDENTITY)
+                self.state.erase(IDENTITY)
             raise
 
 
@@ -103,13 +103,13 @@ def _conflict_line(conflict: Fields) -> str:
     return f"- Conflict {conflict['id']}: {json.dumps(conflict['text'], ensure_ascii=False)}{ids}"
 
 
-def _seat_from_environment() -> AgentState:
+def _state_from_environment() -> AgentState:
     urls, agent_id, token = server_urls(), variable("AGENT_ID"), variable("TOKEN")
-    seat = AgentState.without_bridge(json.dumps([urls, agent_id, token]))
-    if not seat.read(IDENTITY):
+    state = AgentState.without_bridge(json.dumps([urls, agent_id, token]))
+    if not state.read(IDENTITY):
         greeting = post(urls, token, "hello")
         if token is None:
-            # The SDK is slow to import, so this is done once and the seat keeps a copy.
+            # The SDK is slow to import, so this is done once and the state keeps a copy.
             from thoughtbox_client.tokens import token_for
 
             greeting = post(
@@ -122,5 +122,5 @@ def _seat_from_environment() -> AgentState:
             "home": None,
             "isCopy": True,
         }
-        seat.write(IDENTITY, identity)
-    return seat
+        state.write(IDENTITY, identity)
+    return state

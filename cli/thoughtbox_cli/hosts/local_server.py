@@ -1,6 +1,6 @@
 """The server that agents start for themselves: one for each port, outliving them all.
 
-Run as a module, this is that server. It holds a lock for as long as it lives, so its pid is never trusted stale.
+It holds a lock for as long as it lives, so a stale pid file is never trusted.
 """
 
 import os
@@ -9,18 +9,21 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
+from thoughtbox_cli.environment import private_folder, server_urls, state_dir
 from thoughtbox_cli.failure import Failure
-from thoughtbox_cli.hosts.environment import private_folder, server_urls, state_dir
 
 START_TIMEOUT_S = 30
 STOP_TIMEOUT_S = 15
 POLL_S = 0.05
 
+_SERVER_MODULE = "thoughtbox_cli.commands.serve_local"
 _FOLDER = "servers"
 _OWN_ADDRESSES = {"127.0.0.1": "127.0.0.1", "localhost": "127.0.0.1", "::1": "::1"}
 
@@ -75,14 +78,14 @@ class LocalServer:
             )
         return True
 
-    def serve(self) -> int:
-        from thoughtbox_cli.main import main
-
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Record this process as the server, for as long as the block lasts."""
         # An earlier one may still be closing its store.
         with FileLock(self._file("running"), timeout=STOP_TIMEOUT_S):
             self._file("pid").write_text(str(os.getpid()))
             try:
-                return main(["serve", "--host", self.host, "--port", str(self.port)])
+                yield
             finally:
                 self._file("pid").unlink(missing_ok=True)
 
@@ -90,7 +93,7 @@ class LocalServer:
         with self.log.open("wb") as log:
             # In a session of its own, because a host ends the whole process group of its MCP server.
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, self.host, str(self.port)],
+                [sys.executable, "-P", "-m", _SERVER_MODULE, self.host, str(self.port)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -115,7 +118,3 @@ class LocalServer:
 
     def _file(self, kind: str) -> Path:
         return state_dir() / _FOLDER / f"{self.port}.{kind}"
-
-
-if __name__ == "__main__":
-    raise SystemExit(LocalServer(sys.argv[1], int(sys.argv[2])).serve())

@@ -6,8 +6,8 @@ import sys
 import time
 
 from thoughtbox_cli.hosts.agent import Agent
+from thoughtbox_cli.hosts.agent_state import WAKER, WAKES
 from thoughtbox_cli.hosts.posting import Fields, NoAnswer
-from thoughtbox_cli.hosts.seats import WAKER, WAKES
 
 WAKE_UP = 2
 WATCH_S = 8 * 3600
@@ -24,18 +24,18 @@ def wake(event: Fields) -> int:
     agent = event["hook_event_name"] == "Stop" and Agent.of(event, may_be_starting=False)
     if not agent:
         return 0
-    seat, deadline = agent.seat, time.monotonic() + WATCH_S
-    seat.write(WAKER, os.getpid())
+    state, deadline = agent.state, time.monotonic() + WATCH_S
+    state.write(WAKER, os.getpid())
 
     def is_idle() -> bool:
-        return seat.is_taken and seat.read(WAKER) == os.getpid()
+        return state.is_live and state.read(WAKER) == os.getpid()
 
     while is_idle() and time.monotonic() < deadline:
-        wakes = [at for at in seat.read(WAKES, []) if abs(time.time() - at) < WINDOW_S]
+        wakes = [at for at in state.read(WAKES, []) if abs(time.time() - at) < WINDOW_S]
         if len(wakes) >= WAKES_PER_WINDOW:
             time.sleep(POLL_S)
         elif (text := _gathered_notices(agent)) and is_idle():
-            seat.write(WAKES, [*wakes, time.time()])
+            state.write(WAKES, [*wakes, time.time()])
             print(text, file=sys.stderr, flush=True)
             agent.note_delivered()
             return WAKE_UP

@@ -8,7 +8,8 @@ import pytest
 
 from tests.support.hosts import COMMAND, Machine
 from tests.support.wire import eventually
-from thoughtbox_cli.hosts import environment, seats
+from thoughtbox_cli import environment
+from thoughtbox_cli.hosts import agent_state
 from thoughtbox_cli.hosts.waking import WAKES_PER_WINDOW
 from thoughtbox_client import Client, tokens
 from thoughtbox_protocol.operations.team import NOTHING_READ
@@ -108,10 +109,10 @@ async def test_a_sub_agent_signs_its_calls_and_leaves_its_parents_notices(host, 
 
 
 async def test_an_idle_agent_is_woken_within_a_budget_and_a_busy_one_is_not(host, team, shared):
-    (seat,) = map(seats.AgentState, (shared.folder / "state/seats").iterdir())
+    (seat,) = map(agent_state.AgentState, (shared.folder / "state/seats").iterdir())
 
     async def is_watched():
-        return seat.read(seats.WAKER)
+        return seat.read(agent_state.WAKER)
 
     host.start_hook("Stop", "--wake")
     await say(team, "one")
@@ -122,7 +123,7 @@ async def test_an_idle_agent_is_woken_within_a_budget_and_a_busy_one_is_not(host
     assert "two" in words
     assert host.context() == ""
 
-    seat.write(seats.WAKES, seat.read(seats.WAKES) * WAKES_PER_WINDOW)
+    seat.write(agent_state.WAKES, seat.read(agent_state.WAKES) * WAKES_PER_WINDOW)
     await say(team, "three")
     host.start_hook("Stop", "--wake")
     await eventually(is_watched)
@@ -163,7 +164,7 @@ def test_with_the_server_down_or_a_broken_event_it_is_silent(machine, stdin):
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it asks platformdirs")
 def test_it_imports_only_the_standard_library():
     script = (
-        "import sys; before = set(sys.modules); import thoughtbox_cli.main, thoughtbox_cli.hosts.hook;"
+        "import sys; before = set(sys.modules); import thoughtbox_cli.main, thoughtbox_cli.commands.hook;"
         "print(*{name.partition('.')[0] for name in sys.modules.keys() - before} - sys.stdlib_module_names)"
     )
 
@@ -180,4 +181,4 @@ def test_what_it_knows_without_the_sdk_agrees_with_the_sdk(variables, monkeypatc
 
     assert environment.state_dir() == tokens.default_state_dir()
     assert environment.server_urls() == ["http://a:1", "https://b/x", "http://c"]
-    assert seats.NOTHING_READ == NOTHING_READ
+    assert agent_state.NOTHING_READ == NOTHING_READ

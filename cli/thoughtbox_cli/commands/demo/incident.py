@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from thoughtbox_cli.browser import open_page
+from thoughtbox_cli.commands.demo.browser import open_page
 from thoughtbox_cli.terminal import styled, width
 from thoughtbox_client import Client
 from thoughtbox_protocol import ConflictDetected, ConflictResolved, Event, FlaggedPair

@@ -5,10 +5,10 @@ import json
 import sys
 from collections.abc import Callable
 
+from thoughtbox_cli.environment import variable
 from thoughtbox_cli.hosts.agent import Agent
-from thoughtbox_cli.hosts.environment import variable
+from thoughtbox_cli.hosts.agent_state import UNBRIEFED, WAKER
 from thoughtbox_cli.hosts.posting import Fields
-from thoughtbox_cli.hosts.seats import UNBRIEFED, WAKER
 
 # A host shows the model only a preview of more than 10,000 characters, and a briefing has up to 7,000.
 NOTICES_WITH_A_BRIEFING = 3
@@ -40,18 +40,18 @@ def _answer(event: Fields) -> None:
 
 def _on_start(agent: Agent, event: Fields) -> Fields | None:
     if not agent.delegate:
-        agent.seat.write(UNBRIEFED, True)
+        agent.state.write(UNBRIEFED, True)
     return _in_mid_turn(agent, event)
 
 
 def _in_mid_turn(agent: Agent, event: Fields) -> Fields | None:
     if agent.delegate:
         return _as_context(event, agent.notices())
-    agent.seat.erase(WAKER)
-    if not agent.seat.read(UNBRIEFED):
+    agent.state.erase(WAKER)
+    if not agent.state.read(UNBRIEFED):
         return _as_context(event, agent.notices())
     text = f"{agent.briefing()}\n{agent.notices(limit=NOTICES_WITH_A_BRIEFING)}".rstrip()
-    agent.seat.erase(UNBRIEFED)
+    agent.state.erase(UNBRIEFED)
     return _as_context(event, text)
 
 
@@ -59,7 +59,7 @@ def _before_compaction(agent: Agent, event: Fields) -> None:
     """These hosts have no hook after it, so the next one of any kind brings the briefing."""
     # Gemini CLI announces an automatic one before every request, whether or not it then compacts.
     if event["hook_event_name"] != "PreCompress" or event.get("trigger") == "manual":
-        agent.seat.write(UNBRIEFED, True)
+        agent.state.write(UNBRIEFED, True)
 
 
 def _before_our_tool(agent: Agent, event: Fields) -> Fields | None:

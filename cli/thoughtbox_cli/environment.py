@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from thoughtbox_cli.serve import DEFAULT_PORT
+DEFAULT_PORT = 1731
 
 
 def variable(name: str) -> str | None:

@@ -29,8 +29,8 @@ def run(arguments: argparse.Namespace) -> None:
     import tempfile
     from pathlib import Path
 
-    from thoughtbox_cli.incident import play
-    from thoughtbox_cli.scratch_server import scratch_server
+    from thoughtbox_cli.commands.demo.incident import play
+    from thoughtbox_cli.commands.demo.scratch_server import scratch_server
 
     # To be terminated is to be interrupted: either way the team leaves, and then its server stops.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -5,12 +5,12 @@ import contextlib
 import os
 from pathlib import Path
 
+from thoughtbox_cli.environment import server_urls, state_dir, variable
 from thoughtbox_cli.failure import Failure
+from thoughtbox_cli.hosts.agent_state import IDENTITY, SESSION, AgentState
 from thoughtbox_cli.hosts.checkouts import checkout_of
-from thoughtbox_cli.hosts.environment import server_urls, state_dir, variable
+from thoughtbox_cli.hosts.identity_lock import hold_identity
 from thoughtbox_cli.hosts.local_server import LocalServer
-from thoughtbox_cli.hosts.seats import IDENTITY, SESSION, AgentState
-from thoughtbox_cli.hosts.slots import held_slot
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -20,33 +20,31 @@ def run(arguments: argparse.Namespace) -> None:
         # Before the slow imports, so that a hook that starts with us knows to wait.
         try:
             if not (agent_id or variable("TOKEN")):
-                slot = held.enter_context(held_slot(checkout))
-                agent_id, name = slot.agent_id, name or slot.name
-            seat = _Surroundings.take(checkout, agent_id)
+                identity = held.enter_context(hold_identity(checkout))
+                agent_id, name = identity.agent_id, name or identity.name
+            state = _BridgeState.take(checkout, agent_id)
         except OSError as error:
             raise Failure(
                 f"cannot write in {state_dir()}: {error.strerror}. Set THOUGHTBOX_STATE_DIR."
             ) from None
-        held.callback(seat.leave)
-        _serve(seat, agent_id, name, arguments.workspace)
+        held.callback(state.leave)
+        _serve(state, agent_id, name, arguments.workspace)
 
 
-def _serve(
-    surroundings: "_Surroundings", agent_id: str | None, name: str | None, workspace: str | None
-) -> None:
+def _serve(state: "_BridgeState", agent_id: str | None, name: str | None, workspace: str | None) -> None:
     import asyncio
 
     from thoughtbox_mcp.bridge import serve_stdio
     from thoughtbox_mcp.socket_backend import SocketBackend
 
     try:
-        line = SocketBackend(surroundings, agent_id, name, workspace)
+        backend = SocketBackend(state, agent_id, name, workspace)
     except ValueError as error:
         raise Failure(f"THOUGHTBOX_URL: {error}") from None
-    asyncio.run(serve_stdio(line, has_workspace=bool(workspace)))
+    asyncio.run(serve_stdio(backend, has_workspace=bool(workspace)))
 
 
-class _Surroundings(AgentState):
+class _BridgeState(AgentState):
     def ensure_server(self) -> None:
         from thoughtbox_protocol.errors import Unavailable
 

@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from thoughtbox_cli import exit_codes
+from thoughtbox_cli.commands.setup import changes_for, launch_of
+from thoughtbox_cli.environment import server_urls, state_dir, variable
 from thoughtbox_cli.failure import Failure
+from thoughtbox_cli.hosts.agent_state import IDENTITY, ORIGIN, live_states
 from thoughtbox_cli.hosts.checkouts import checkout_of, main_checkout
 from thoughtbox_cli.hosts.config_files import ConfigFile
-from thoughtbox_cli.hosts.environment import server_urls, state_dir, variable
 from thoughtbox_cli.hosts.jsonc import Document
 from thoughtbox_cli.hosts.known_hosts import HOSTS
 from thoughtbox_cli.hosts.local_server import LocalServer
 from thoughtbox_cli.hosts.parts import Launch
 from thoughtbox_cli.hosts.posting import NoAnswer, post
-from thoughtbox_cli.hosts.seats import IDENTITY, ORIGIN, taken_seats
-from thoughtbox_cli.hosts.setup import changes_for, launch_of
 from thoughtbox_cli.terminal import inline
 from thoughtbox_client.addresses import socket_urls
 
@@ -162,10 +162,10 @@ def _node(url: str) -> Finding:
 
 
 def _agents(checkout: Path) -> Iterator[Finding]:
-    for seat in taken_seats():
-        if seat.read(ORIGIN, {}).get("checkout") != str(checkout):
+    for state in live_states():
+        if state.read(ORIGIN, {}).get("checkout") != str(checkout):
             continue
-        identity = seat.read(IDENTITY)
+        identity = state.read(IDENTITY)
         try:
             if identity is None:
                 raise NoAnswer("it has not reached the server yet")

@@ -1,6 +1,6 @@
-"""A seat is the folder through which a running agent's bridge and its hooks share who it is and what it was told.
+"""The folder in which an agent's MCP bridge and its hooks share its identity and what it has been told.
 
-It is named `HOST-BRIDGE`, by their process ids. Each note is a file of its own, so that no writer undoes another.
+It is named `HOST-BRIDGE`, by their process ids. Each value has its own file, so writers never collide.
 """
 
 import json
@@ -10,12 +10,12 @@ import zlib
 from pathlib import Path
 from typing import Any, Self
 
-from thoughtbox_cli.hosts.environment import private_folder, state_dir
+from thoughtbox_cli.environment import private_folder, state_dir
 from thoughtbox_cli.hosts.processes import host_pid, is_alive
 
 NOTHING_READ = "none"
 
-# The notes.
+# The files in the folder. Their names, and the folder's, are shared with bridges of earlier releases.
 ORIGIN = "origin"  # the checkout and the id that the bridge started with
 SESSION = "session"  # the host's id for the conversation, where the host tells it
 IDENTITY = "identity"  # the server's URLs, and the agent's id, token and workspace
@@ -24,7 +24,7 @@ WAKER = "waker"  # the process that may wake the agent; present while it is idle
 WAKES = "wakes"  # when it was woken
 RAISED = "raised"  # the conflicts for which it was kept from stopping
 
-_SEATS = "seats"
+_FOLDER = "seats"
 
 
 class AgentState:
@@ -33,17 +33,17 @@ class AgentState:
 
     @classmethod
     def take(cls, checkout: Path, agent_id: str | None) -> Self:
-        """For the bridge, which is this process."""
-        for each in _bridges_seats():
-            if not each.is_taken:
+        """Create the folder for this process, a bridge, and remove those of bridges that have died."""
+        for each in _bridge_states():
+            if not each.is_live:
                 each.leave()
-        seat = cls(private_folder(_SEATS) / f"{host_pid()}-{os.getpid()}")
-        seat.leave()
-        seat.folder.mkdir()
-        seat.write(ORIGIN, {"checkout": str(checkout), "agentId": agent_id})
-        seat.write(SESSION, os.environ.get("CLAUDE_CODE_SESSION_ID"))
-        seat.write(UNBRIEFED, True)
-        return seat
+        state = cls(private_folder(_FOLDER) / f"{host_pid()}-{os.getpid()}")
+        state.leave()
+        state.folder.mkdir()
+        state.write(ORIGIN, {"checkout": str(checkout), "agentId": agent_id})
+        state.write(SESSION, os.environ.get("CLAUDE_CODE_SESSION_ID"))
+        state.write(UNBRIEFED, True)
+        return state
 
     @classmethod
     def without_bridge(cls, identity: str) -> "AgentState":
@@ -53,7 +53,7 @@ class AgentState:
         return cls(folder)
 
     @property
-    def is_taken(self) -> bool:
+    def is_live(self) -> bool:
         bridge = self.folder.name.partition("-")[2]
         return self.folder.exists() and (not bridge or is_alive(int(bridge)))
 
@@ -76,7 +76,7 @@ class AgentState:
         (self.folder / note).unlink(missing_ok=True)
 
     def last_sent(self, reader: str) -> str:
-        """The ack of the notices that last left for the model, by either road. The next call sends it."""
+        """The ack of the last notices that a hook or the bridge gave the model. The next call sends it."""
         return str(self.read(f"sent-{_digest(reader)}", NOTHING_READ))
 
     def note_sent(self, reader: str, ack: str) -> None:
@@ -86,36 +86,38 @@ class AgentState:
             self.write(f"sent-{_digest(reader)}", ack)
 
 
-def taken_seats() -> list[AgentState]:
-    return [each for each in _bridges_seats() if each.is_taken]
+def live_states() -> list[AgentState]:
+    return [each for each in _bridge_states() if each.is_live]
 
 
-def find_seat(session_id: str | None, folder: str | None, agent_id: str | None) -> AgentState | None:
-    """The seat of the agent whose hook this process is. In doubt there is none: a guess could be another's."""
-    seats, host = taken_seats(), f"{host_pid()}-"
-    ours = [each for each in seats if each.folder.name.startswith(host)]
+def find_state(session_id: str | None, folder: str | None, agent_id: str | None) -> AgentState | None:
+    """The state of the agent whose hook this process is. None if in doubt: a guess could be another agent's."""
+    states, host = live_states(), f"{host_pid()}-"
+    ours = [each for each in states if each.folder.name.startswith(host)]
     if agent_id:
         return next(
-            (each for each in (*ours, *seats) if each.read(ORIGIN, {}).get("agentId") == agent_id), None
+            (each for each in (*ours, *states) if each.read(ORIGIN, {}).get("agentId") == agent_id), None
         )
     if len(ours) == 1:
         return ours[0]
     # One process may host several agents, and an unknown launcher may hide the host.
-    found = [each for each in ours or seats if session_id and each.read(SESSION) == session_id]
+    found = [each for each in ours or states if session_id and each.read(SESSION) == session_id]
     found = found or (_innermost_around(Path(folder).resolve(), ours) if folder else [])
     return found[0] if len(found) == 1 else None
 
 
-def _innermost_around(folder: Path, seats: list[AgentState]) -> list[AgentState]:
+def _innermost_around(folder: Path, states: list[AgentState]) -> list[AgentState]:
     for checkout in (folder, *folder.parents):
-        if found := [each for each in seats if each.read(ORIGIN, {}).get("checkout") == str(checkout)]:
+        if found := [each for each in states if each.read(ORIGIN, {}).get("checkout") == str(checkout)]:
             return found
     return []
 
 
-def _bridges_seats() -> list[AgentState]:
+def _bridge_states() -> list[AgentState]:
     return [
-        AgentState(each) for each in (state_dir() / _SEATS).glob("*-*") if each.name.replace("-", "", 1).isdecimal()
+        AgentState(each)
+        for each in (state_dir() / _FOLDER).glob("*-*")
+        if each.name.replace("-", "", 1).isdecimal()
     ]
 
 

@@ -1,4 +1,4 @@
-"""An agent with no id of its own is the lowest numbered slot of its checkout that no live process holds."""
+"""An agent with no id of its own takes its checkout's lowest-numbered identity that no process has locked."""
 
 import contextlib
 import secrets
@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from thoughtbox_cli.environment import private_folder
 from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.hosts.checkouts import label_of, unique_name
-from thoughtbox_cli.hosts.environment import private_folder
 
-MAX_SLOTS = 256
+MAX_IDENTITIES = 256
 _LOCK_TIMEOUT_S = 10
 
 
@@ -22,11 +22,11 @@ class IdentityLock(NamedTuple):
 
 
 @contextlib.contextmanager
-def held_slot(checkout: Path) -> Iterator[IdentityLock]:
+def hold_identity(checkout: Path) -> Iterator[IdentityLock]:
     """The system frees the lock when the process ends, however it ends."""
     folder = private_folder("slots")
     stem = unique_name(checkout, _installation_id(folder))
-    for number in range(1, MAX_SLOTS + 1):
+    for number in range(1, MAX_IDENTITIES + 1):
         lock = FileLock(folder / f"{stem}-{number}.lock", timeout=0)
         try:
             held = lock.acquire()
@@ -35,11 +35,11 @@ def held_slot(checkout: Path) -> Iterator[IdentityLock]:
         with held:
             yield IdentityLock(f"{stem}-{number}", f"{label_of(checkout)}-{number}")
         return
-    raise Failure(f"{MAX_SLOTS} agents are running in {checkout}. End one, or set THOUGHTBOX_AGENT_ID.")
+    raise Failure(f"{MAX_IDENTITIES} agents are running in {checkout}. End one, or set THOUGHTBOX_AGENT_ID.")
 
 
 def _installation_id(folder: Path) -> str:
-    """Two machines that share a server may well have the same path."""
+    """A random id, because two machines that share a server may have checkouts at the same path."""
     file = folder / "installation"
     with FileLock(folder / "installation.lock", timeout=_LOCK_TIMEOUT_S):
         if not (file.exists() and file.stat().st_size):

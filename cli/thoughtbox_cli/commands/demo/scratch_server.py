@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from thoughtbox_cli.commands.serve import run_with_flags
 from thoughtbox_cli.failure import Failure
-from thoughtbox_cli.main import main
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def _serve_until_input_closes(folder: str) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         threading.Thread(target=stop_at_end_of_input, daemon=True).start()
-        return main(["serve", "--port", "0", "--data", folder])
+        return run_with_flags("--port", "0", "--data", folder)
     except KeyboardInterrupt:
         return 0
     finally:

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from thoughtbox_cli import exit_codes
+from thoughtbox_cli.environment import DEFAULT_PORT
 from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.judge_flags import add_judge_flags, endpoint_of
 
-DEFAULT_PORT = 1731
 DEFAULT_MODEL = "default"
 
 
@@ -111,6 +112,22 @@ def run(arguments: argparse.Namespace) -> None:
         )
     except (CannotStart, CannotLoad) as error:
         raise Failure(error) from None
+
+
+def run_with_flags(*flags: str) -> int:
+    """Serve as `thoughtbox serve FLAGS` does, in a child process that another command started."""
+    from thoughtbox_cli.terminal import report
+
+    parser = argparse.ArgumentParser(prog="thoughtbox")
+    add_to(parser.add_subparsers())
+    try:
+        run(parser.parse_args(["serve", *flags]))
+    except KeyboardInterrupt:
+        return exit_codes.INTERRUPTED
+    except Failure as failure:
+        report(failure, as_json=False)
+        return failure.exit_code
+    return exit_codes.OK
 
 
 def _store(redis_url: str | None, data_dir: Path) -> str:
