@@ -10,7 +10,7 @@ RESOLVE := $(BIN)/uv pip compile --quiet --no-python-downloads pyproject.toml
 PYTHONS := 3.11 3.12 3.13 3.14
 PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: run demo quick test test-semantic lint format reference screenshot bench bench-peers bench-semantic faults lock wheels
+.PHONY: run demo quick test test-semantic lint format reference screenshot bench bench-peers bench-semantic faults fuzz lock wheels
 
 run: $(RUNNABLE)  ## Serve on SQLite. Flags go in ARGS: make run ARGS="--port 8000"
 	@$(BIN)/thoughtbox serve $(ARGS)
@@ -57,6 +57,10 @@ bench-semantic: $(SEMANTIC)  ## Measure the model's figures in docs/conflict-fig
 
 faults: $(INSTALLED)  ## The long run of the fault test in docs/guarantees.md
 	$(BIN)/python -m benchmarks.faults --writes 100000 --faults 100 --seed 1731
+
+fuzz: $(INSTALLED)  ## Fuzz the server's frames for two minutes. libFuzzer's flags go in ARGS
+	@$(BIN)/pip install --quiet atheris
+	$(BIN)/python -m tools.fuzz_frames -max_total_time=120 -artifact_prefix=.venv/ $(ARGS)
 
 lock:  ## Pin the dependencies of pyproject.toml again
 	@test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv; }

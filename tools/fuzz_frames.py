@@ -1,6 +1,6 @@
 """Fuzz the path from a frame's bytes to its reply, through a real dispatcher and store.
 
-Needs `pip install atheris`. Run `python -m tools.fuzz_frames -max_total_time=120`.
+Run it with `make fuzz`, which installs atheris. A frame that fails is saved in .venv/, as crash-HASH.
 """
 
 import asyncio

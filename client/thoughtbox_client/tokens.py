@@ -1,6 +1,7 @@
 """Agents' tokens, each in a file that only the user can read."""
 
 import hashlib
+import json
 import os
 import re
 import tempfile
@@ -25,8 +26,7 @@ def token_for(state_dir: Path, store_id: str, agent_id: str) -> str:
     if not file.exists():
         _create(file, new_token())
     saved = file.read_bytes()
-    is_utf16 = saved.startswith((b"\xff\xfe", b"\xfe\xff"))
-    token = saved.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace").strip()
+    token = saved.decode(json.detect_encoding(saved), errors="replace").strip()
     if not re.fullmatch(r"[!-~]{16,200}", token):
         raise ValueError(f"{file} should hold one token, and does not. Restore it, or use another agent id.")
     return token

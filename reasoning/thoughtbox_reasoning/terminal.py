@@ -52,7 +52,10 @@ def shorten(text: str, width: int) -> str:
 
 
 def wrap(text: str, width: int) -> Iterator[str]:
-    """Text made safe, in lines of at most `width` columns, in time linear in its length."""
+    """Text made safe, in lines of at most `width` columns, in time linear in its length.
+
+    `wcwidth.wrap` takes seconds over one long word, which any agent can write.
+    """
     for line in _fill(text, width):
         yield from _fitted(line, width)
 

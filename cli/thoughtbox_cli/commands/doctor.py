@@ -81,7 +81,7 @@ def _faults_of(name: str, launch: Launch, checkout: Path) -> Iterator[Finding]:
             "wrong", f"{change.name} lacks some of what {host.title} needs, or is out of date.", again
         )
     for path in host.files:
-        if ConfigFile(checkout / path).encoding != "utf-8":
+        if ConfigFile(checkout / path).encoding not in ("utf-8", "utf-8-sig"):
             yield Finding("wrong", f"{path} is not UTF-8, which hosts expect.", "Save it as UTF-8.")
     if name == "claude":
         yield from _claude_overrides(checkout)

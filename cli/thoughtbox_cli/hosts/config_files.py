@@ -1,22 +1,12 @@
 """A user's file, read so that it can be written back as it was saved: encoding, mark, line ends and mode."""
 
-import codecs
+import json
 import os
 import re
 import shutil
 from pathlib import Path
 
 from thoughtbox_cli.failure import Failure
-
-# UTF-32 goes first, because its little-endian mark begins with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-    b"": "utf-8",
-}
 
 
 class ConfigFile:
@@ -26,9 +16,9 @@ class ConfigFile:
         self.path = path
         try:
             data = path.read_bytes() if path.exists() else b""
-            self._mark, self.encoding = next(each for each in _MARKS.items() if data.startswith(each[0]))
+            self.encoding = json.detect_encoding(data)  # serves for TOML too, which also starts with ASCII
             # Bytes of some older encoding pass through untouched, since all that we add is ASCII.
-            text = data[len(self._mark) :].decode(self.encoding, "surrogateescape")
+            text = data.decode(self.encoding, "surrogateescape")
         except OSError as error:
             raise Failure(f"cannot read {path}: {error.strerror}.") from None
         except UnicodeError:
@@ -43,9 +33,7 @@ class ConfigFile:
         """With no text, the file goes."""
         try:
             if text or self.path.is_symlink():
-                self._replace(
-                    self._mark + text.replace("\n", self._line_end).encode(self.encoding, "surrogateescape")
-                )
+                self._replace(text.replace("\n", self._line_end).encode(self.encoding, "surrogateescape"))
             else:
                 self.path.unlink()
         except OSError as error:

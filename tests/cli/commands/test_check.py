@@ -197,7 +197,8 @@ def test_only_what_the_agent_said_counts_and_counts_once(check, host):
     "bad", [b'{"id": "a{"text": "b"}', b'{"text": [', b"\0" * 40, b'{"text": "\xe2\x80"}', b"[" * 5000]
 )
 def test_a_bad_line_is_named_and_the_rest_is_checked(check, bad):
-    files = {"log.jsonl": b"\n".join([b'{"text": "Hm."}', bad, f'{{"text": "{COLD}"}}'.encode()])}
+    first = json.dumps({"text": "Hm. " * 70_000}).encode()  # more than the sample that decides the encoding
+    files = {"log.jsonl": b"\n".join([first, bad, f'{{"text": "{COLD}"}}'.encode()])}
     done = check(files | {"a": WARM}, "--json")
     assert places(done) == [["a:1", "log.jsonl:3"]]
     assert [each["line"] for each in json.loads(done.stdout)["skipped"]] == [2]
@@ -271,6 +272,10 @@ def test_unmarked_sentences_are_read_on_request_and_never_certain(check):
     assert places(check(files, "--unmarked", "--json")) == [["a.md:3", "b.md:2"]]
     shown = check(files, "--unmarked").stdout
     assert "negation, advisory\n  a.md:3: The pool is exhausted (unmarked)" in shown
+
+
+def test_text_that_starts_like_a_binary_format_is_read(check):
+    assert places(check({"a": f"BMW notes\n{WARM}", "b": COLD}, "--json")) == [["a:2", "b:1"]]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
