@@ -15,7 +15,7 @@ from thoughtbox_cli.terminal import tell
 STANDARD_INPUT = "-"
 MAX_FILE_BYTES = 256 * 1024 * 1024
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # The look-behind keeps a long run of returns from being searched to its end from each of them.
 _LINE_END = re.compile(r"(?<!\r)\r+\n|\r|\n")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -34,7 +34,13 @@ def read_text(path: str, *, keep_damaged_json: bool = False) -> str:
     import chardet  # slow to load, and `read_lines` does without it
 
     name, data = label(path), _read_bytes(path)
-    found = chardet.detect(data, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False)
+    found = chardet.detect(
+        data,
+        max_bytes=MAX_FILE_BYTES,
+        include_encodings=_ENCODINGS,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
     # chardet names no encoding for what starts like a binary format, as a note on "BMW" does.
     encoding = found["encoding"] or "utf-8"
     try:
@@ -45,7 +51,7 @@ def read_text(path: str, *, keep_damaged_json: bool = False) -> str:
     text = _LEADING_MARKS.sub("", _LINE_END.sub("\n", text)).removesuffix("\x1a")
     if not (keep_damaged_json and text.lstrip().startswith('{"')):
         _require_text(text, name)
-    if encoding == "cp1252" and not text.isascii():
+    if encoding == "cp1252":
         tell(f"{name} is not UTF-8, so it was read as Windows-1252. If that is wrong, save it as UTF-8.")
     return text
 

@@ -1,4 +1,4 @@
-"""From what a person types to the workspace or branch that is meant."""
+"""Resolving a name or an id prefix that a person typed to a workspace or a branch."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Where a thought with no target goes, fixed before it is first sent so that a retry cannot stray."""
+"""The session for a thought that names none. It is chosen before sending, so a retry goes to the same one."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ class ActiveSession:
     def __init__(self) -> None:
         self._session_id: str | None = None
 
-    def aim(self, args: Operation[Any]) -> Operation[Any]:
+    def resolve(self, args: Operation[Any]) -> Operation[Any]:
         session_id = self._session_id
         if isinstance(args, _MAY_CHANGE_IT) or (
             isinstance(args, AddThought) and not args.next_thought_needed

@@ -55,7 +55,7 @@ class Client(Methods):
     ) -> None:
         self._timeout = timeout
         self._on_presence = on_presence
-        self._errands: set[asyncio.Task[Any]] = set()
+        self._releases: set[asyncio.Task[Any]] = set()
         self._acks: dict[str | None, str] = {}
         self._connect_timeout = connect_timeout
         self._identity = Identity(
@@ -69,7 +69,7 @@ class Client(Methods):
         )
         self._active_session = ActiveSession()
         self._streams = Streams(lambda args: self._link.request(args))
-        self._link: Link = Link(socket_urls(url), self._greet, self._take_in, self._streams.end)
+        self._link: Link = Link(socket_urls(url), self._greet, self._on_push, self._streams.end)
 
     @property
     def agent_id(self) -> str | None:
@@ -136,8 +136,8 @@ class Client(Methods):
         await self._identity.greet(connection)
         self._streams.reconnected()
 
-    def _take_in(self, frame: dict[str, Any], size_bytes: int) -> None:
-        self._streams.take_in(frame, size_bytes)
+    def _on_push(self, frame: dict[str, Any], size_bytes: int) -> None:
+        self._streams.receive(frame, size_bytes)
         if self._on_presence:
             for each in frame.get("presence", ()):
                 # Not called from here, where its failure would end the connection.
@@ -157,7 +157,7 @@ class Client(Methods):
 
     async def _request(self, args: Operation[R]) -> R:
         has_own_key = isinstance(args, Write) and args.key is not None
-        sent: Operation[Any] = self._active_session.aim(args)
+        sent: Operation[Any] = self._active_session.resolve(args)
         if isinstance(sent, Write) and not has_own_key:
             sent = replace(sent, key=uuid.uuid4().hex)
         is_abandoned = False
@@ -165,9 +165,9 @@ class Client(Methods):
         def note(result: Result) -> None:
             self._identity.note(sent, result)
             self._active_session.note(sent, result, is_replayable=has_own_key)
-            self._streams.note(sent, result, self._rider(sent))
+            self._streams.note(sent, result, self._credentials(sent))
             if is_abandoned and not has_own_key:
-                self._give_back(sent, result)
+                self._release_abandoned(sent, result)
 
         # A call that waits on purpose starts its wait again after a reconnect.
         allowed_s = self._timeout + 2 * getattr(args, "timeout", 0)
@@ -175,7 +175,7 @@ class Client(Methods):
             async with asyncio.timeout(allowed_s):
                 await self._link.connection()
                 sent = await self._identity.prepare(sent)
-                with self._streams.during(sent, self._rider(sent)):
+                with self._streams.during(sent, self._credentials(sent)):
                     result: R = await self._link.request(sent, note)
                 return result
         except TimeoutError:
@@ -184,11 +184,11 @@ class Client(Methods):
             is_abandoned = True
             raise
 
-    def _rider(self, args: Operation[Any]) -> Credentials:
+    def _credentials(self, args: Operation[Any]) -> Credentials:
         named = None if isinstance(args, QuickJoin) else args.agent_id
         return Credentials(named or (None if args.agent_token else self.agent_id), args.agent_token)
 
-    def _give_back(self, args: Operation[Any], result: Result) -> None:
+    def _release_abandoned(self, args: Operation[Any], result: Result) -> None:
         """A cancelled claim goes on waiting at the server. Nobody would know of the problem that it wins."""
         if (
             isinstance(args, ClaimProblem)
@@ -196,13 +196,15 @@ class Client(Methods):
             and isinstance(result, Claimed)
             and result.problem
         ):
-            release = ReleaseProblem(args.workspace_id, result.problem.id, **self._rider(args)._asdict())
+            release = ReleaseProblem(
+                args.workspace_id, result.problem.id, **self._credentials(args)._asdict()
+            )
             task = asyncio.create_task(self._request(release))
-            self._errands.add(task)
-            task.add_done_callback(self._end_errand)
+            self._releases.add(task)
+            task.add_done_callback(self._on_release_done)
 
-    def _end_errand(self, task: asyncio.Task[Any]) -> None:
-        self._errands.discard(task)
+    def _on_release_done(self, task: asyncio.Task[Any]) -> None:
+        self._releases.discard(task)
         if not task.cancelled() and (error := task.exception()):
             logger.warning("Could not give back a problem that a cancelled claim won: %s", error)
 

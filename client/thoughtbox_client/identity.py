@@ -1,4 +1,4 @@
-"""Who the client is, and how it shows that on each new connection."""
+"""The client's identity, and how it authenticates on each new connection."""
 
 import asyncio
 import uuid
@@ -69,7 +69,7 @@ class Identity:
         self._label = None if self.name == greeting.name else self.name
 
     async def prepare(self, args: Operation[Any]) -> Operation[Any]:
-        """Give a registration a saved token, so that a lost reply loses nothing; and a call our label."""
+        """Give a registration a saved token, so that a lost reply loses nothing; and add our name to other calls."""
         if isinstance(args, Register | QuickJoin) and args.token is None:
             agent_id = args.agent_id or str(uuid.uuid4())
             return replace(args, agent_id=agent_id, token=await self._saved_token(agent_id))

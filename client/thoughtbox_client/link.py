@@ -1,4 +1,4 @@
-"""A connection that comes back by itself, and requests that wait for it."""
+"""A connection that reconnects and fails over by itself, and requests that are retried across it."""
 
 import asyncio
 import itertools
@@ -25,7 +25,7 @@ logger = logging.getLogger("thoughtbox_client")
 
 
 class Link:
-    """`greet` runs on each new connection before any request does. `on_end` hears why there will be no more."""
+    """`greet` runs on each new connection before any request does. `on_end` is called when it closes for good."""
 
     def __init__(
         self,
@@ -40,8 +40,8 @@ class Link:
         self._on_push = on_push
         self._on_end = on_end
         self._connection: Connection | None = None
-        self._settled = asyncio.Event()
-        self._keeper: asyncio.Task[None] | None = None
+        self._changed = asyncio.Event()
+        self._reconnect_task: asyncio.Task[None] | None = None
         self._end: Exception | None = None
         self.last_failure = "The server did not answer."
 
@@ -50,13 +50,13 @@ class Link:
         return self._connection is not None and not self._connection.ended.done()
 
     async def connection(self) -> Connection:
-        if self._keeper is None and self._end is None:
-            self._keeper = asyncio.create_task(self._keep_connected())
+        if self._reconnect_task is None and self._end is None:
+            self._reconnect_task = asyncio.create_task(self._keep_connected())
         while self._end is None:
             if self._connection and self.is_up:
                 return self._connection
-            self._settled.clear()
-            await self._settled.wait()
+            self._changed.clear()
+            await self._changed.wait()
         raise self._end
 
     async def request(self, args: Operation[R], on_result: Callable[[R], None] | None = None) -> R:
@@ -83,9 +83,9 @@ class Link:
 
     async def close(self) -> None:
         self._finish(None)
-        if self._keeper:
-            self._keeper.cancel()
-            await asyncio.wait([self._keeper])
+        if self._reconnect_task:
+            self._reconnect_task.cancel()
+            await asyncio.wait([self._reconnect_task])
 
     async def _keep_connected(self) -> None:
         pauses, failures, count = delays(), 0, len(self._urls)
@@ -112,7 +112,7 @@ class Link:
             await self._greet(connection)
             began = time.monotonic()
             self._connection = connection
-            self._settled.set()
+            self._changed.set()
             if len(self._urls) > 1:
                 await _wait_for_failure(url, connection)
             else:
@@ -125,7 +125,7 @@ class Link:
     def _finish(self, error: Exception | None) -> None:
         if self._end is None:
             self._end = error or RuntimeError("This client is closed. Make a new one.")
-            self._settled.set()
+            self._changed.set()
             self._on_end(error)
 
 

@@ -1,10 +1,10 @@
 """A typed method for each operation, shared by the async client and the blocking one."""
 
-from thoughtbox_client.claim_methods import ClaimMethods
 from thoughtbox_client.method import Method
 from thoughtbox_protocol.operations import (
     access,
     channels,
+    claims,
     consensus,
     data,
     identity,
@@ -19,7 +19,7 @@ from thoughtbox_protocol.operations import (
 )
 
 
-class Methods(ClaimMethods):
+class Methods:
     hello = Method(identity.Hello)
     register = Method(identity.Register)
     whoami = Method(identity.Whoami)
@@ -96,3 +96,12 @@ class Methods(ClaimMethods):
     session_resume = Method(sessions.SessionResume)
     session_export = Method(sessions.SessionExport)
     session_analyze = Method(sessions.SessionAnalyze)
+
+    list_claims = Method(claims.ListClaims)
+    list_conflicts = Method(claims.ListConflicts)
+    check_claim = Method(claims.CheckClaim)
+    list_related = Method(claims.ListRelated)
+    flag_conflict = Method(claims.FlagConflict)
+    affected = Method(claims.Affected)
+    retract_claim = Method(claims.RetractClaim)
+    resolve_conflict = Method(claims.ResolveConflict)

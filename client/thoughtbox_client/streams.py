@@ -1,4 +1,4 @@
-"""The client's place in each log that it follows, and the events that its caller has yet to read."""
+"""The client's position in each log that it follows, and the events that its caller has yet to read."""
 
 import asyncio
 import contextlib
@@ -20,7 +20,7 @@ MAX_UNREAD_BYTES = 8 * 1024 * KIB
 
 
 class Credentials(NamedTuple):
-    """An agent whose rights a stream can run on. Several may share a connection."""
+    """An agent on whose access a stream can be read. Several may share a connection."""
 
     agent_id: str | None
     agent_token: str | None
@@ -28,19 +28,19 @@ class Credentials(NamedTuple):
 
 @dataclass(eq=False)
 class _Stream:
-    """`seq` and `mark` are the last event taken in; `has_missed` says that later ones must be asked for again.
+    """`seq` and `mark` are the last event received; `has_missed` says that later ones must be asked for again.
 
-    It runs on the rights of the first of its `riders`.
+    It is subscribed as the first of its `agents`, and as the next if that one loses access.
     """
 
     workspace_id: str
     seq: int
     mark: str | None
-    riders: list[Credentials]
+    agents: list[Credentials]
     leaving: set[Credentials] = field(default_factory=set)
-    is_flowing: bool = True
+    is_subscribed: bool = True
     has_missed: bool = False
-    steering: asyncio.Task[None] | None = None
+    sync_task: asyncio.Task[None] | None = None
 
 
 class _Unread(NamedTuple):
@@ -62,7 +62,7 @@ class Streams:
         self._unread: deque[_Unread] = deque()
         self._unread_bytes = 0
         self._is_full = False
-        self._stirred = asyncio.Event()
+        self._changed = asyncio.Event()
         self._end: Exception | None = None
 
     def __aiter__(self) -> Self:
@@ -72,8 +72,8 @@ class Streams:
         while not self._unread:
             if self._end:
                 raise self._end
-            self._stirred.clear()
-            await self._stirred.wait()
+            self._changed.clear()
+            await self._changed.wait()
         unread = self._unread.popleft()
         self._unread_bytes -= unread.size_bytes
         self._resume_if_room()
@@ -82,18 +82,18 @@ class Streams:
         return unread.item
 
     @contextlib.contextmanager
-    def during(self, args: Operation[Any], rider: Credentials) -> Iterator[None]:
+    def during(self, args: Operation[Any], credentials: Credentials) -> Iterator[None]:
         """A stream ends quietly if its agent asked to leave, and it may end before the reply comes."""
         stream = self._streams.get(args.workspace_id) if isinstance(args, LeaveWorkspace) else None
         leaving = stream.leaving if stream else set()
-        leaving.add(rider)
+        leaving.add(credentials)
         try:
             yield
         except BaseException:
-            leaving.discard(rider)
+            leaving.discard(credentials)
             raise
 
-    def note(self, args: Operation[Any], result: Result, rider: Credentials) -> None:
+    def note(self, args: Operation[Any], result: Result, credentials: Credentials) -> None:
         """Follow the calls that open or end a stream."""
         if isinstance(args, Unsubscribe):
             self._forget(args.workspace_id)
@@ -102,7 +102,7 @@ class Streams:
             seq, mark = (
                 (result.seq, result.mark) if args.since in (None, result.seq) else (args.since, args.mark)
             )
-            self._streams[args.workspace_id] = _Stream(args.workspace_id, seq or 0, mark, [rider])
+            self._streams[args.workspace_id] = _Stream(args.workspace_id, seq or 0, mark, [credentials])
         elif isinstance(args, CreateWorkspace | JoinWorkspace | QuickJoin) and args.subscribe:
             log_id = (
                 cast(NewWorkspace, result).workspace_id
@@ -110,10 +110,10 @@ class Streams:
                 else args.workspace_id
             )
             stream = self._streams.setdefault(log_id, _Stream(log_id, result.seq, result.mark, []))
-            stream.riders = list(dict.fromkeys([*stream.riders, rider]))
-            stream.leaving.discard(rider)
+            stream.agents = list(dict.fromkeys([*stream.agents, credentials]))
+            stream.leaving.discard(credentials)
 
-    def take_in(self, frame: dict[str, Any], size_bytes: int) -> None:
+    def receive(self, frame: dict[str, Any], size_bytes: int) -> None:
         stream = self._streams.get(frame.get("workspaceId", ""))
         if stream is None:
             return
@@ -128,25 +128,25 @@ class Streams:
                 stream.seq, stream.mark = event.seq, event.mark
                 self._add(_Unread(stream.workspace_id, event, size_bytes // len(events)))
             elif fields["seq"] > stream.seq:
-                stream.is_flowing = stream.has_missed = True
-        self._steer(stream)
+                stream.is_subscribed = stream.has_missed = True
+        self._start_sync(stream)
 
     def reconnected(self) -> None:
         for stream in self._streams.values():
-            stream.is_flowing, stream.has_missed = False, True
-            self._steer(stream)
+            stream.is_subscribed, stream.has_missed = False, True
+            self._start_sync(stream)
 
     def end(self, error: Exception | None) -> None:
         self._end = error or StopAsyncIteration()
-        self._stirred.set()
+        self._changed.set()
         while self._streams:
-            self._stop_steering(self._streams.popitem()[1])
+            self._cancel_sync(self._streams.popitem()[1])
 
     def _add(self, unread: _Unread) -> None:
         self._unread.append(unread)
         self._unread_bytes += unread.size_bytes
         self._is_full |= len(self._unread) >= MAX_UNREAD_EVENTS or self._unread_bytes >= MAX_UNREAD_BYTES
-        self._stirred.set()
+        self._changed.set()
 
     def _resume_if_room(self) -> None:
         if (
@@ -156,51 +156,51 @@ class Streams:
         ):
             self._is_full = False
             for stream in self._streams.values():
-                self._steer(stream)
+                self._start_sync(stream)
 
-    def _steer(self, stream: _Stream) -> None:
-        if stream.steering is None and self._next_order(stream):
-            stream.steering = asyncio.create_task(self._give_orders(stream))
+    def _start_sync(self, stream: _Stream) -> None:
+        if stream.sync_task is None and self._next_request(stream):
+            stream.sync_task = asyncio.create_task(self._sync(stream))
 
-    def _next_order(self, stream: _Stream) -> Operation[Result] | None:
+    def _next_request(self, stream: _Stream) -> Operation[Result] | None:
         if not stream.has_missed:
             return None
-        caller: dict[str, Any] = stream.riders[0]._asdict()
+        caller: dict[str, Any] = stream.agents[0]._asdict()
         if self._is_full:
-            return Unsubscribe(stream.workspace_id, **caller) if stream.is_flowing else None
+            return Unsubscribe(stream.workspace_id, **caller) if stream.is_subscribed else None
         return Subscribe(stream.workspace_id, stream.seq, stream.mark, **caller)
 
-    async def _give_orders(self, stream: _Stream) -> None:
-        while order := self._next_order(stream):
-            stream.is_flowing = isinstance(order, Subscribe)
-            stream.has_missed = not stream.is_flowing
+    async def _sync(self, stream: _Stream) -> None:
+        while request := self._next_request(stream):
+            stream.is_subscribed = isinstance(request, Subscribe)
+            stream.has_missed = not stream.is_subscribed
             try:
-                await self._request(order)
+                await self._request(request)
             except ThoughtboxError as error:
                 self._fail(stream, error)
-        stream.steering = None
+        stream.sync_task = None
 
     def _fail(self, stream: _Stream, error: ThoughtboxError) -> None:
-        lost_rights = isinstance(error, Forbidden | NotMember | Unauthenticated)
-        rider, *others = stream.riders
-        stream.riders = [each for each in others if lost_rights and each not in stream.leaving]
-        stream.is_flowing, stream.has_missed = False, bool(stream.riders)
-        if stream.riders:
-            self._steer(stream)
+        lost_access = isinstance(error, Forbidden | NotMember | Unauthenticated)
+        credentials, *others = stream.agents
+        stream.agents = [each for each in others if lost_access and each not in stream.leaving]
+        stream.is_subscribed, stream.has_missed = False, bool(stream.agents)
+        if stream.agents:
+            self._start_sync(stream)
             return
-        self._stop_steering(self._streams.pop(stream.workspace_id))
+        self._cancel_sync(self._streams.pop(stream.workspace_id))
         error.details["workspaceId"] = stream.workspace_id
-        if not (lost_rights and rider in stream.leaving):
+        if not (lost_access and credentials in stream.leaving):
             self._add(_Unread(stream.workspace_id, error, 0))
 
     def _forget(self, workspace_id: str) -> None:
         if stream := self._streams.pop(workspace_id, None):
-            self._stop_steering(stream)
+            self._cancel_sync(stream)
             self._unread = deque(each for each in self._unread if each.workspace_id != workspace_id)
             self._unread_bytes = sum(each.size_bytes for each in self._unread)
             self._resume_if_room()
 
     @staticmethod
-    def _stop_steering(stream: _Stream) -> None:
-        if stream.steering:
-            stream.steering.cancel()
+    def _cancel_sync(stream: _Stream) -> None:
+        if stream.sync_task:
+            stream.sync_task.cancel()

@@ -1,1 +1,1 @@
-"""Finding the conflicts between files: `transcript` reads passages, `sayings` claims, and `comparison` judges."""
+"""Finding conflicts between files: `transcript` reads passages, `claims` parses them, `comparison` judges."""

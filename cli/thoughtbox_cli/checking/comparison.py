@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
-from thoughtbox_cli.checking.sayings import Saying
+from thoughtbox_cli.checking.claims import FileClaim
 from thoughtbox_reasoning import Conflict
 from thoughtbox_reasoning.ledger import ClaimStatusChanged, Ledger, Source, SuspectedConflict
 
@@ -17,15 +17,15 @@ if TYPE_CHECKING:
 MAX_JUDGE_FAILURES = 5
 
 
-class Clash(NamedTuple):
+class FileConflict(NamedTuple):
     conflict: Conflict
-    sayings: list[Saying]
+    sayings: list[FileClaim]
 
 
 class SetAside(NamedTuple):
     """A claim that did not take part in full, so that finding no conflict with it proves nothing."""
 
-    saying: Saying
+    saying: FileClaim
     status: str
     reason: str
 
@@ -33,10 +33,10 @@ class SetAside(NamedTuple):
 class Comparison:
     """Each speaker in each file is an author. All share one ledger, since a conflict may need many files."""
 
-    def __init__(self, sayings: Sequence[Saying]) -> None:
+    def __init__(self, sayings: Sequence[FileClaim]) -> None:
         self._ledger = Ledger()
         self._new_id = map(str, count(1)).__next__
-        self._sayings: dict[str, Saying] = {}
+        self._sayings: dict[str, FileClaim] = {}
         self._reasons: dict[str, str] = {}
         self._unjudged: set[str] = set()
         # A refutation may point into a file that comes later, so one that finds nothing gets a second try.
@@ -65,9 +65,9 @@ class Comparison:
                 self._unjudged.update(pair.challenger for pair in pairs)
         return failure
 
-    def clashes(self) -> list[Clash]:
+    def clashes(self) -> list[FileConflict]:
         return [
-            Clash(
+            FileConflict(
                 conflict,
                 [self._sayings[claim.claim_id] for claim in conflict.claims if claim.status == "live"],
             )
@@ -92,7 +92,7 @@ class Comparison:
         for change in self._ledger.advise(suspicions, model, self._new_id):
             self._ledger.apply(change)
 
-    def _enter(self, saying: Saying) -> bool:
+    def _enter(self, saying: FileClaim) -> bool:
         source = _source(saying, ref=self._new_id())
         (claim,) = self._ledger.draft_statements([saying.statement], source, self._new_id)
         if saying.statement.target and claim.target is None:
@@ -106,7 +106,7 @@ class Comparison:
         return True
 
 
-def _source(saying: Saying, ref: str) -> Source:
+def _source(saying: FileClaim, ref: str) -> Source:
     return Source(
         ref,
         agent_id=repr((saying.file, saying.speaker)),

@@ -5,8 +5,8 @@ import asyncio
 import os
 
 from thoughtbox_cli import exit_codes
-from thoughtbox_cli.checking.comparison import Clash, Comparison, SetAside
-from thoughtbox_cli.checking.sayings import Saying, read_sayings
+from thoughtbox_cli.checking.claims import FileClaim, read_claims
+from thoughtbox_cli.checking.comparison import Comparison, FileConflict, SetAside
 from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.files import STANDARD_INPUT, label, read_text
 from thoughtbox_cli.judge_flags import endpoint_of
@@ -43,12 +43,12 @@ def run(arguments: argparse.Namespace) -> int:
     return exit_codes.OK if sayings else exit_codes.NOTHING_TO_CHECK
 
 
-def _read(paths: list[str], *, unmarked: bool) -> tuple[dict[str, list[Saying]], list[dict[str, object]]]:
-    by_file: dict[str, list[Saying]] = {}
+def _read(paths: list[str], *, unmarked: bool) -> tuple[dict[str, list[FileClaim]], list[dict[str, object]]]:
+    by_file: dict[str, list[FileClaim]] = {}
     skipped: list[dict[str, object]] = []
     for path in _each_once(paths):
         file = label(path)
-        by_file[file], bad_lines = read_sayings(
+        by_file[file], bad_lines = read_claims(
             file, read_text(path, keep_damaged_json=True), unmarked=unmarked
         )
         for line, why in bad_lines:
@@ -65,13 +65,15 @@ def _each_once(paths: list[str]) -> list[str]:
     return list(first_names.values())
 
 
-def _certainty(clash: Clash) -> str:
+def _certainty(clash: FileConflict) -> str:
     if not any(each.is_unmarked for each in clash.sayings):
         return clash.conflict.certainty
     return "advisory"
 
 
-def _show(by_file: dict[str, list[Saying]], clashes: list[Clash], set_aside: list[SetAside]) -> None:
+def _show(
+    by_file: dict[str, list[FileClaim]], clashes: list[FileConflict], set_aside: list[SetAside]
+) -> None:
     for number, clash in enumerate(clashes, 1):
         print(inline(f"CONFLICT {number}: {clash.conflict.type}, {_certainty(clash)}", "red"))
         for saying in clash.sayings:
@@ -92,7 +94,7 @@ def _show(by_file: dict[str, list[Saying]], clashes: list[Clash], set_aside: lis
         print(_UNMARKED_CAVEAT)
 
 
-def _line(saying: Saying) -> str:
+def _line(saying: FileClaim) -> str:
     speaker = f"[{saying.speaker}] " if saying.speaker else ""
     marker = {"refutation": "REFUTE: ", "premise": "PREMISE: "}.get(saying.statement.kind, "")
     reason = f" because {saying.statement.reason}" if saying.statement.causal else ""
@@ -102,7 +104,7 @@ def _line(saying: Saying) -> str:
 
 
 def _as_json(
-    by_file: dict[str, list[Saying]], clashes: list[Clash], set_aside: list[SetAside]
+    by_file: dict[str, list[FileClaim]], clashes: list[FileConflict], set_aside: list[SetAside]
 ) -> dict[str, object]:
     return {
         "files": [{"file": file, "claimCount": len(sayings)} for file, sayings in by_file.items()],
@@ -128,7 +130,7 @@ def _verdict(conflict: Conflict) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _fields(saying: Saying) -> dict[str, object]:
+def _fields(saying: FileClaim) -> dict[str, object]:
     statement = saying.statement
     optional = {"reason": statement.reason, "speaker": saying.speaker, "unmarked": saying.is_unmarked}
     fields = {"file": saying.file, "line": saying.line, "kind": statement.kind, "text": statement.text}

@@ -1,4 +1,4 @@
-"""What setup puts in a host's files comes in parts. Each can be put in twice, and taken out again."""
+"""The edits that setup makes to a host's files. Each is idempotent, and can be undone."""
 
 import os
 import shlex

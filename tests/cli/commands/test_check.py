@@ -197,7 +197,7 @@ def test_only_what_the_agent_said_counts_and_counts_once(check, host):
     "bad", [b'{"id": "a{"text": "b"}', b'{"text": [', b"\0" * 40, b'{"text": "\xe2\x80"}', b"[" * 5000]
 )
 def test_a_bad_line_is_named_and_the_rest_is_checked(check, bad):
-    first = json.dumps({"text": "Hm. " * 70_000}).encode()  # more than the sample that decides the encoding
+    first = '{"text": "Hm."}'.encode("utf-8-sig")  # without the mark, bad bytes would mean Windows-1252
     files = {"log.jsonl": b"\n".join([first, bad, f'{{"text": "{COLD}"}}'.encode()])}
     done = check(files | {"a": WARM}, "--json")
     assert places(done) == [["a:1", "log.jsonl:3"]]
@@ -272,6 +272,12 @@ def test_unmarked_sentences_are_read_on_request_and_never_certain(check):
     assert places(check(files, "--unmarked", "--json")) == [["a.md:3", "b.md:2"]]
     shown = check(files, "--unmarked").stdout
     assert "negation, advisory\n  a.md:3: The pool is exhausted (unmarked)" in shown
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_symbol_may_come_late(check, encoding):
+    late = ("Hm.\n" * 70_000 + "CLAIM: ¬(café)").encode(encoding)
+    assert places(check({"a": late, "b": "CLAIM: café"}, "--json")) == [["a:70001", "b:1"]]
 
 
 def test_text_that_starts_like_a_binary_format_is_read(check):

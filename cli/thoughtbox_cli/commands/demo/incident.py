@@ -1,12 +1,15 @@
 """The demo's script: three agents, through the SDK, on why an API got slow."""
 
 import asyncio
+import os
+import sys
 import textwrap
+import threading
+import webbrowser
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from thoughtbox_cli.commands.demo.browser import open_page
 from thoughtbox_cli.terminal import styled, width
 from thoughtbox_client import Client
 from thoughtbox_protocol import ConflictDetected, ConflictResolved, Event, FlaggedPair
@@ -29,7 +32,7 @@ async def play(url: str, state_dir: Path, *, pause_s: float, is_watched: bool) -
         if is_watched:
             print(f"The dashboard is at {styled(dashboard, 'bold')}")
             print(f"In another terminal: thoughtbox tail --url {url}", flush=True)
-            open_page(dashboard)
+            _open_page(dashboard)
         await _Incident(lead, workspace, pause_s).play(a, b)
         if is_watched:
             print("\nThe team is done. The dashboard stays up until Ctrl+C.", flush=True)
@@ -140,3 +143,13 @@ class _Incident:
 
 async def _next(agent: Client, kind: type[E]) -> E:
     return await anext(event async for event in agent.events() if isinstance(event, kind))
+
+
+def _open_page(url: str) -> None:
+    # With no desktop, webbrowser would start a text browser, which takes over the terminal.
+    has_browser = sys.platform in ("darwin", "win32") or any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
+    )
+    if has_browser:
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()

@@ -21,7 +21,7 @@ _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Saying:
+class FileClaim:
     """An `is_unmarked` one is a plain sentence, which its author never put forward as a claim."""
 
     file: str
@@ -36,12 +36,12 @@ class Saying:
         return f"{self.file}:{self.line}"
 
 
-def read_sayings(file: str, text: str, *, unmarked: bool) -> tuple[list[Saying], list[SkippedLine]]:
+def read_claims(file: str, text: str, *, unmarked: bool) -> tuple[list[FileClaim], list[SkippedLine]]:
     passages, skipped = read_passages(file, text)
     return [each for passage in passages for each in _sayings_in(file, passage, unmarked)], skipped
 
 
-def _sayings_in(file: str, passage: Passage, unmarked: bool) -> Iterator[Saying]:
+def _sayings_in(file: str, passage: Passage, unmarked: bool) -> Iterator[FileClaim]:
     # A log that was saved from a terminal keeps its colours, which would hide a marker or alter a word.
     passage = replace(passage, text=_COLOUR.sub("", passage.text))
     lines = re.split(r"\r\n?|\n", passage.text)
@@ -57,7 +57,7 @@ def _sayings_in(file: str, passage: Passage, unmarked: bool) -> Iterator[Saying]
     for stretch, speaker, is_unmarked in sorted(found, key=lambda each: each[0].line):
         if statement := read_stretch(stretch):
             line = passage.line if passage.is_one_line else stretch.line
-            yield Saying(file, line, passage.speaker or speaker, statement, passage, is_unmarked)
+            yield FileClaim(file, line, passage.speaker or speaker, statement, passage, is_unmarked)
 
 
 def _speaker(line: str) -> tuple[str | None, str]:
