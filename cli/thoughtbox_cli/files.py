@@ -52,6 +52,9 @@ def read_text(path: str, *, keep_damaged_json: bool = False) -> str:
     if not (keep_damaged_json and text.lstrip().startswith('{"')):
         _require_text(text, name)
     if encoding == "cp1252":
+        # Refuse a file that is partly UTF-8: its symbols would be garbled, and their conflicts missed.
+        if not data.decode(errors="ignore").isascii():
+            _require_text(data.decode(errors="surrogateescape"), name)
         tell(f"{name} is not UTF-8, so it was read as Windows-1252. If that is wrong, save it as UTF-8.")
     return text
 

@@ -193,12 +193,9 @@ def test_only_what_the_agent_said_counts_and_counts_once(check, host):
     assert (found["files"][0]["claimCount"], len(found["conflicts"])) == (1, 1)
 
 
-@pytest.mark.parametrize(
-    "bad", [b'{"id": "a{"text": "b"}', b'{"text": [', b"\0" * 40, b'{"text": "\xe2\x80"}', b"[" * 5000]
-)
+@pytest.mark.parametrize("bad", [b'{"id": "a{"text": "b"}', b'{"text": [', b"\0" * 40, b"[" * 5000])
 def test_a_bad_line_is_named_and_the_rest_is_checked(check, bad):
-    first = '{"text": "Hm."}'.encode("utf-8-sig")  # without the mark, bad bytes would mean Windows-1252
-    files = {"log.jsonl": b"\n".join([first, bad, f'{{"text": "{COLD}"}}'.encode()])}
+    files = {"log.jsonl": b"\n".join([b'{"text": "Hm."}', bad, f'{{"text": "{COLD}"}}'.encode()])}
     done = check(files | {"a": WARM}, "--json")
     assert places(done) == [["a:1", "log.jsonl:3"]]
     assert [each["line"] for each in json.loads(done.stdout)["skipped"]] == [2]
@@ -280,6 +277,13 @@ def test_the_first_symbol_may_come_late(check, encoding):
     assert places(check({"a": late, "b": "CLAIM: café"}, "--json")) == [["a:70001", "b:1"]]
 
 
+def test_a_transcript_that_ends_in_mid_character_is_checked(check):
+    log = f'{{"text": "{COLD}"}}\n{{"text": "→'.encode()[:-1]
+    done = check({"a": WARM, "log.jsonl": log}, "--json")
+    assert places(done) == [["a:1", "log.jsonl:1"]]
+    assert [each["line"] for each in json.loads(done.stdout)["skipped"]] == [2]
+
+
 def test_text_that_starts_like_a_binary_format_is_read(check):
     assert places(check({"a": f"BMW notes\n{WARM}", "b": COLD}, "--json")) == [["a:2", "b:1"]]
 
@@ -303,6 +307,7 @@ def test_files_as_people_save_them(check, encoding):
         ({}, ["."], ". is a folder"),
         ({"a.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"}, [], "a.png is not a text file"),
         ({"a": "¬\n".encode() + b"\xe9\n"}, [], "a:2 is not UTF-8"),
+        ({"a.jsonl": '{"text": "¬"}\n'.encode() + b'{"text": "\xe2\x80"}\n'}, [], "a.jsonl:2 is not UTF-8"),
         ({"a": WARM.encode("utf-16")[:-1]}, [], "a is not whole UTF-16"),
         ({"a.json": '{"text": "x",\n"more": "cut sh'}, [], "a.json:2 is not valid JSON"),
         ({"a.json": "[" * 5000}, [], "too deep"),
