@@ -33,7 +33,9 @@ async def test_lost_history_is_not_found(start_redis, start_node, assemble, conn
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="reads a process's open files in /proc")
 async def test_deleting_a_workspace_erases_its_index_on_every_node(redis, start_process, connect, tmp_path):
     (spill := tmp_path / "spill").mkdir()
-    nodes = [start_process("--redis", redis.url, env={"SQLITE_TMPDIR": str(spill)}) for _ in range(2)]
+    # SQLite reads this variable as it loads, so these cannot be forks. A wrapper gets each a new interpreter.
+    env = {"SQLITE_TMPDIR": str(spill)}
+    nodes = [start_process("--redis", redis.url, env=env, wrapper=["env"]) for _ in range(2)]
     places = iter([nodes[0], nodes[0], nodes[1]])
     team = await Team.assemble(lambda _: connect(next(places)), None)
 
