@@ -3,6 +3,7 @@
 Each carries the record that changed, so a client can follow along without the server's rules.
 """
 
+import builtins
 from typing import Any, ClassVar, Union
 
 import msgspec
@@ -27,7 +28,7 @@ class Event(Record, kw_only=True, tag_field="type"):
     The SDK fills in `workspace_id`.
     """
 
-    _kinds: ClassVar[list[type["Event"]]] = []
+    _kinds: ClassVar[list[builtins.type["Event"]]] = []
 
     seq: int = 0
     mark: str = ""
