@@ -12,7 +12,7 @@ from tests.support.server import has_ended, thoughtbox
 from tests.support.team import Team
 from tests.support.tiny_model import CORRUPTS, SAFE
 from tests.support.wire import eventually, metric
-from thoughtbox_server.judging import nli
+from thoughtbox_server.judging import advisor, nli
 
 
 @pytest.fixture
@@ -116,7 +116,8 @@ async def test_of_several_nodes_one_judges_each_claim(start_node, connect, tiny)
 
 
 async def test_another_node_takes_over_from_one_that_dies_in_mid_step(start_node, connect, tiny):
-    dying, survivor = start_node(constants={(nli, "STEP_LEASE_S"): 1}), start_node()
+    dying = start_node(constants={(nli, "STEP_LEASE_S"): 1})
+    survivor = start_node(constants={(advisor, "SWEEP_INTERVAL_S"): 0.5})
     team = await Team.assemble(connect, dying)
     tiny.paused.touch()
     await disagree(team)
