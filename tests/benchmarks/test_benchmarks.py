@@ -14,7 +14,7 @@ pytestmark = pytest.mark.timeout(600)
         ("write_cost --history 50 --writes 40 --rounds 1", 3),
         ("read_cost --short 20 --long 40 --reads 20 --rounds 1", 4),
         ("search_cost --short 20 --long 40 --searches 5 --rounds 1", 7),
-        ("claim_cost --only own_subject --live 100 --writes 20 --rounds 1", 3),
+        ("claim_cost --only own_subject --live 100 --writes 20 --rounds 1", 4),
         ("growth --scale 0.002 --rounds 1", 1),
         ("hook_cost --runs 1 --rounds 1", 2),
     ],
