@@ -1,7 +1,7 @@
 """The conflict engine behind `detect_conflicts` and the server. It is not part of the public API.
 
-`Book` holds what was recorded and depends on no rule. `Index` is a cache of what today's rules read in it.
-`Ledger` decides, by way of `drafting`, `contest`, `reckoning`, `support` and `advice`.
+`LedgerState` holds what was recorded and depends on no rule. `MeaningIndex` is a cache of what today's rules read in it.
+`Ledger` decides, by way of `drafting`, `conflict_search`, `propagation`, `support` and `advice`.
 """
 
 from .drafting import MAX_MARKERS, TooManyMarkers

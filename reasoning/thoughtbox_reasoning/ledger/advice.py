@@ -4,52 +4,54 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from ..prose.reading import MAX_PROSE_CHARS
-from . import contest
-from .book import Book
+from . import conflict_search
+from .entries import ClaimEntry, ClaimGroup
 from .records import ADVISORY, Claim, ClaimText, ConflictOpened, NewId, SuspectedConflict
-from .sides import Entry, Side
+from .state import LedgerState
 
-MAX_MET = 16
-
-
-def claim_text_of(side: Side) -> ClaimText:
-    if not side.members:
-        return ClaimText(side.first_id)
-    disputes = (dispute for each in side.spokesman.sides for dispute in each.active)
-    met = (other.first_id for dispute in disputes for other in dispute.camps)
-    return in_words(side.first_id, side.spokesman.claim, islice(met, MAX_MET))
+MAX_OPPONENTS = 16
 
 
-def in_words(key: str, claim: Claim, met: Iterable[str]) -> ClaimText:
+def claim_text_of(group: ClaimGroup) -> ClaimText:
+    if not group.members:
+        return ClaimText(group.first_id)
+    conflicts = (conflict for each in group.oldest.groups for conflict in each.active)
+    opponents = (other.first_id for conflict in conflicts for other in conflict.side_of)
+    return claim_text(group.first_id, group.oldest.claim, islice(opponents, MAX_OPPONENTS))
+
+
+def claim_text(key: str, claim: Claim, opponents: Iterable[str]) -> ClaimText:
     cause = claim.reason if claim.causal else None
     if claim.kind not in ("claim", "premise") or len(claim.text) + len(cause or "") > MAX_PROSE_CHARS:
         return ClaimText(key, claim_id=claim.claim_id)
-    return ClaimText(key, claim.text, cause, claim.source.scope, claim.source.ref, tuple(met), claim.claim_id)
+    return ClaimText(
+        key, claim.text, cause, claim.source.scope, claim.source.ref, tuple(opponents), claim.claim_id
+    )
 
 
-def live_side(book: Book, key: str) -> Side | None:
-    entry = book.entries.get(key)
-    return entry.sides[0] if entry and entry.sides[0].members else None
+def live_group(state: LedgerState, key: str) -> ClaimGroup | None:
+    entry = state.entries.get(key)
+    return entry.groups[0] if entry and entry.groups[0].members else None
 
 
 def advise(
-    book: Book, suspicions: Iterable[SuspectedConflict], model: str, new_id: NewId
+    state: LedgerState, suspicions: Iterable[SuspectedConflict], model: str, new_id: NewId
 ) -> Iterator[ConflictOpened]:
-    """While the model thought, a side may have fallen, or another node may have opened the same conflict."""
+    """While the model thought, a group may have fallen, or another node may have opened the same conflict."""
     for suspicion in suspicions:
-        rivals, side = live_side(book, suspicion.rival), live_side(book, suspicion.challenger)
-        if rivals and side and not contest.have_met(side.spokesman, rivals):
-            yield suspected(rivals.spokesman, side.spokesman, suspicion, model, new_id())
+        rivals, group = live_group(state, suspicion.rival), live_group(state, suspicion.challenger)
+        if rivals and group and not conflict_search.share_conflict(group.oldest, rivals):
+            yield suspected(rivals.oldest, group.oldest, suspicion, model, new_id())
 
 
 def suspected(
-    rival: Entry, entry: Entry, suspicion: SuspectedConflict, model: str, conflict_id: str
+    rival: ClaimEntry, entry: ClaimEntry, suspicion: SuspectedConflict, model: str, conflict_id: str
 ) -> ConflictOpened:
     score = None if suspicion.score is None else round(suspicion.score, 3)
     grounds = f'"{suspicion.reason}"' if score is None else f"score {score:.2f}"
     explanation = (
-        f"{contest.quote(rival.claim)}, but {contest.quote(entry.claim)}; the model {model} reads these as a "
-        f"contradiction ({grounds}). Dismiss the conflict if both can hold, or else {contest.WAY_OUT}"
+        f"{conflict_search.quote(rival.claim)}, but {conflict_search.quote(entry.claim)}; the model {model} reads these as a "
+        f"contradiction ({grounds}). Dismiss the conflict if both can hold, or else {conflict_search.HOW_TO_RESOLVE}"
     )
     claim_ids = (rival.claim.claim_id, entry.claim.claim_id)
     return ConflictOpened(

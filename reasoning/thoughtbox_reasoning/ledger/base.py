@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ..formula import Atom, Formula, Not
 from ..logic import Budget, find_contradiction, follows_from
-from .index import Index, stances_in
+from .entries import ClaimGroup
+from .index import MeaningIndex, stances_in
 from .meaning import Meaning, Stance
-from .sides import Side
 
 _STEPS_PER_VISIT = 2
 _STEPS_PER_LITERAL = 6
@@ -19,38 +19,40 @@ _LOGICAL_TYPES = ("negation", "refutation", "logic")
 
 
 class Core(NamedTuple):
-    """Sides that cannot all hold, oldest first."""
+    """Groups that cannot all hold, oldest first."""
 
-    sides: list[Side]
+    groups: list[ClaimGroup]
     certain: bool
     minimal: bool
     definite: bool = True
     """False if it turns on an atom such as "a replica is down"."""
 
 
-def is_held_out(side: Side) -> bool:
+def is_held_out(group: ClaimGroup) -> bool:
     """A conflict's challenger stays out of the base, or one contradiction would make all contradictory."""
     return any(
-        each.challenger is side and each.opening.type in _LOGICAL_TYPES and each.is_whole
-        for each in side.active
+        each.challenger is group and each.opening.type in _LOGICAL_TYPES and each.all_sides_live
+        for each in group.active
     )
 
 
-def needs_solver(index: Index, meaning: Meaning) -> bool:
+def needs_solver(index: MeaningIndex, meaning: Meaning) -> bool:
     return meaning.formula is not None or bool(index.formulas_with(meaning.stance.opposite()))
 
 
-def find_core(index: Index, new: Mapping[Side, Meaning], ignored: set[Side], budget: Budget) -> Core | None:
+def find_core(
+    index: MeaningIndex, new: Mapping[ClaimGroup, Meaning], ignored: set[ClaimGroup], budget: Budget
+) -> Core | None:
     """Raises OverBudget if that cannot be settled."""
     touched = _Neighbourhood(index, new, ignored, budget).gather()
     if not any(meaning.formula for meaning in touched.values()):
         return None
-    sides = sorted(touched, key=lambda side: side.spokesman.added_at)
-    found = find_contradiction([_as_formula(touched[side]) for side in sides], budget)
+    groups = sorted(touched, key=lambda group: group.oldest.added_at)
+    found = find_contradiction([_as_formula(touched[group]) for group in groups], budget)
     if found is None:
         return None
-    core = [sides[place] for place in found.places]
-    stances = {stance for side in core for stance in stances_in(touched[side]) or [touched[side].stance]}
+    core = [groups[position] for position in found.places]
+    stances = {stance for group in core for stance in stances_in(touched[group]) or [touched[group].stance]}
     definite = all(stance.is_definite for stance in stances if stance.opposite() in stances)
     return Core(core, found.certain and definite, found.minimal, definite)
 
@@ -66,23 +68,25 @@ class _Neighbourhood:
     It stops at an atom that a plain claim settles, and at a formula that can hold at no cost to any other.
     """
 
-    def __init__(self, index: Index, new: Mapping[Side, Meaning], ignored: set[Side], budget: Budget) -> None:
+    def __init__(
+        self, index: MeaningIndex, new: Mapping[ClaimGroup, Meaning], ignored: set[ClaimGroup], budget: Budget
+    ) -> None:
         self._index = index
         self._new = new
         self._ignored = ignored
         self._budget = budget
         self._wanted = {stance for meaning in new.values() for stance in self._literals(meaning)}
 
-    def gather(self) -> dict[Side, Meaning]:
-        touched: dict[Side, Meaning] = {}
+    def gather(self) -> dict[ClaimGroup, Meaning]:
+        touched: dict[ClaimGroup, Meaning] = {}
         waiting, seen = deque(self._new.items()), set(self._new)
         followed: set[Stance] = set()
         while waiting:
-            side, meaning = waiting.popleft()
+            group, meaning = waiting.popleft()
             stances = self._literals(meaning)
             if meaning.formula and self._is_harmless(meaning.formula, meaning.stance.scope):
                 continue
-            touched[side] = meaning
+            touched[group] = meaning
             for stance in stances:
                 if stance in followed:
                     continue
@@ -110,8 +114,10 @@ class _Neighbourhood:
 
         return follows_from(formula, is_given)
 
-    def _facts(self, stance: Stance) -> list[Side]:
-        return [side for side in self._index.taking(stance) if side not in self._new and self._in_base(side)]
+    def _facts(self, stance: Stance) -> list[ClaimGroup]:
+        return [
+            group for group in self._index.taking(stance) if group not in self._new and self._in_base(group)
+        ]
 
-    def _in_base(self, side: Side) -> bool:
-        return not (side.unchecked or side.is_cause or side in self._ignored or is_held_out(side))
+    def _in_base(self, group: ClaimGroup) -> bool:
+        return not (group.unchecked or group.is_cause or group in self._ignored or is_held_out(group))

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..claims import Statement, grounds
-from .book import Book
-from .meaning import Meaning, Reader, Stance
+from .meaning import Meaning, MeaningReader, Stance
 from .records import LIVE, Claim, NewId, Source
+from .state import LedgerState
 
 MAX_MARKERS = 500
-MAX_TIES_PER_TEXT = 2000
+MAX_LINKS_PER_TEXT = 2000
 
 Meanings = tuple[Meaning | None, Meaning | None]
 
@@ -24,12 +24,14 @@ class TooManyMarkers(ValueError):
         )
 
 
-def meanings_of(book: Book, reader: Reader, said: Statement | Claim, target_id: str | None) -> Meanings:
+def meanings_of(
+    state: LedgerState, reader: MeaningReader, said: Statement | Claim, target_id: str | None
+) -> Meanings:
     if target_id is None:
         cause = said.reason if said.causal and said.kind != "refutation" else None
         return reader.read(said.kind, said.text, cause)
-    # To refute a claim is to take the side against it, or against the cause that it gives for a symptom.
-    point, *because = map(book.index.meanings.get, book.entries[target_id].sides)
+    # To refute a claim is to take the group against it, or against the cause that it gives for a symptom.
+    point, *because = map(state.index.meanings.get, state.entries[target_id].groups)
     disputed = next((meaning for meaning in because if meaning and meaning.propositions), point)
     return disputed and disputed.denied(), None
 
@@ -37,21 +39,23 @@ def meanings_of(book: Book, reader: Reader, said: Statement | Claim, target_id: 
 class Drafter:
     """Drafts the statements of one text, in order."""
 
-    def __init__(self, book: Book, source: Source, new_id: NewId) -> None:
+    def __init__(self, state: LedgerState, source: Source, new_id: NewId) -> None:
         self.meanings: dict[str, Meanings] = {}
-        self._book = book
+        self._state = state
         self._source = source
         self._new_id = new_id
-        self._reader = Reader(source.scope)
-        self._left_sides = Reader(source.scope)
+        self._reader = MeaningReader(source.scope)
+        self._left_sides = MeaningReader(source.scope)
         self._first_ids: dict[tuple[Stance, bool], str] = {}
-        self._ties_left = MAX_TIES_PER_TEXT
+        self._links_left = MAX_LINKS_PER_TEXT
 
     def draft(self, statement: Statement) -> Claim:
         claim_id = self._new_id()
-        target = self._book.citations.resolve(statement.target, self._source) if statement.target else None
+        target = self._state.citations.resolve(statement.target, self._source) if statement.target else None
         target_id = target.claim.claim_id if target else None
-        point, because = self.meanings[claim_id] = meanings_of(self._book, self._reader, statement, target_id)
+        point, because = self.meanings[claim_id] = meanings_of(
+            self._state, self._reader, statement, target_id
+        )
         rests_on: tuple[str, ...] = ()
         if statement.kind in ("premise", "derivation"):
             rests_on = tuple(dict.fromkeys(filter(None, self._grounds(statement, point))))
@@ -79,33 +83,33 @@ class Drafter:
         return None
 
     def _first_id(self, stance: Stance, *, is_cause: bool = False) -> str | None:
-        side = self._book.index.known(stance, is_cause=is_cause)
-        return side.first_id if side else self._first_ids.get((stance, is_cause))
+        group = self._state.index.known(stance, is_cause=is_cause)
+        return group.first_id if group else self._first_ids.get((stance, is_cause))
 
     def _grounds(self, statement: Statement, point: Meaning | None) -> Iterator[str | None]:
         """Each look-up counts against the allowance, whether or not it finds a claim."""
-        for found in islice(self._look_up(statement, point), self._ties_left):
-            self._ties_left -= 1
+        for found in islice(self._look_up(statement, point), self._links_left):
+            self._links_left -= 1
             yield found
 
     def _look_up(self, statement: Statement, point: Meaning | None) -> Iterator[str | None]:
         for premise in statement.premises:
             meaning, _ = self._left_sides.read("premise", premise)
             yield self._first_id(meaning.stance) if meaning else None
-        own_side = self._book.index.known(point.stance) if point else None
+        own_group = self._state.index.known(point.stance) if point else None
         for target in grounds(statement):
-            cited = self._book.citations.resolve(target, self._source, or_on_main=True)
+            cited = self._state.citations.resolve(target, self._source, or_on_main=True)
             if cited is None or target.agent:
                 yield cited.claim.claim_id if cited else None
                 continue
             step = [
                 entry
-                for entry in self._book.by_ref[cited.claim.source.ref]
+                for entry in self._state.by_ref[cited.claim.source.ref]
                 if entry.status == LIVE
                 and (entry.claim.label, entry.is_premise) == (cited.claim.label, cited.is_premise)
             ]
             # A premise that repeats one of the step's claims means that one, and is tied to it already.
-            if any(entry.sides[0] is own_side for entry in step):
+            if any(entry.groups[0] is own_group for entry in step):
                 yield None
             else:
                 yield from (entry.claim.claim_id for entry in step)

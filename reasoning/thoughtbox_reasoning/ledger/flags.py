@@ -4,10 +4,10 @@ from collections.abc import Generator
 from typing import NamedTuple
 
 from ..text import clip
-from .book import Book
-from .contest import WAY_OUT, quote
+from .conflict_search import HOW_TO_RESOLVE, quote
+from .entries import ClaimEntry, ClaimGroup
 from .records import FLAGGED, Change, ConflictClosed, ConflictOpened, NewId
-from .sides import Entry, Side
+from .state import LedgerState
 
 _EXPLAINED_REASON_CHARS = 300
 
@@ -23,33 +23,33 @@ class Flag(NamedTuple):
     insists: bool = False
 
 
-def opposed_sides(one: Entry, other: Entry) -> tuple[Side, Side] | None:
+def opposed_groups(one: ClaimEntry, other: ClaimEntry) -> tuple[ClaimGroup, ClaimGroup] | None:
     """Their main points, or their causes if the points are the same. None if the claims do not differ."""
-    return next(((a, b) for a, b in zip(one.sides, other.sides, strict=False) if a is not b), None)
+    return next(((a, b) for a, b in zip(one.groups, other.groups, strict=False) if a is not b), None)
 
 
-def flag(book: Book, raised: Flag, new_id: NewId) -> Generator[Change, None, str]:
-    pair = (book.entries[raised.claim_id], book.entries[raised.against])
+def flag(state: LedgerState, raised: Flag, new_id: NewId) -> Generator[Change, None, str]:
+    pair = (state.entries[raised.claim_id], state.entries[raised.against])
     earlier, later = sorted(pair, key=lambda entry: entry.added_at)
     shared = {
-        dispute: None
-        for ours in earlier.sides
-        for dispute in ours.active
-        for theirs in later.sides
-        if dispute.camps.get(theirs, dispute.camps[ours]) != dispute.camps[ours]
+        conflict: None
+        for ours in earlier.groups
+        for conflict in ours.active
+        for theirs in later.groups
+        if conflict.side_of.get(theirs, conflict.side_of[ours]) != conflict.side_of[ours]
     }
-    # A conflict of three or more sides says something else than that these two contradict each other.
-    same_pair = [each for each in shared if each.closing is None and each.camp_count == 2]
+    # A conflict of three or more groups says something else than that these two contradict each other.
+    same_pair = [each for each in shared if each.closing is None and each.side_count == 2]
     dismissed = [] if raised.insists else [each for each in shared if each.closing]
-    if standing := [each for each in same_pair if each.is_blocking] or dismissed:
-        return standing[-1].opening.conflict_id
+    if existing := [each for each in same_pair if each.is_blocking] or dismissed:
+        return existing[-1].opening.conflict_id
 
-    sides = opposed_sides(earlier, later)
-    assert sides is not None
+    groups = opposed_groups(earlier, later)
+    assert groups is not None
     ids = (earlier.claim.claim_id, later.claim.claim_id)
     explanation = (
         f"{quote(earlier.claim)}, but {quote(later.claim)}; {raised.label} flagged this: "
-        f'"{clip(raised.reason, _EXPLAINED_REASON_CHARS)}". Dismiss the conflict if both can hold, or else {WAY_OUT}'
+        f'"{clip(raised.reason, _EXPLAINED_REASON_CHARS)}". Dismiss the conflict if both can hold, or else {HOW_TO_RESOLVE}'
     )
     conflict_id = new_id()
     yield ConflictOpened(
@@ -58,7 +58,7 @@ def flag(book: Book, raised: Flag, new_id: NewId) -> Generator[Change, None, str
         "likely",
         ids,
         explanation,
-        on_cause=ids if sides[0].is_cause else (),
+        on_cause=ids if groups[0].is_cause else (),
         reason=raised.reason,
         flagged_by=raised.by,
     )

@@ -1,82 +1,82 @@
-"""Sides by what they mean, so that finding a rival never scans. A cache: replay builds it anew."""
+"""Groups by what they mean, so that finding a rival never scans. A cache: replay builds it anew."""
 
 from collections.abc import Collection
 
 from ..logic import literals
 from ..prose import Clash, Proposition, RivalIndex
+from .entries import ClaimGroup, ConflictState
 from .meaning import Meaning, Stance
-from .sides import Dispute, Side
 
 
-class Index:
+class MeaningIndex:
     def __init__(self) -> None:
-        self.meanings: dict[Side, Meaning] = {}
-        # One stance has several sides only if earlier rules told them apart, or one is a "because".
-        self._by_stance: dict[Stance, tuple[Side, ...]] = {}
-        self._formulas: dict[Stance, dict[Side, None]] = {}
+        self.meanings: dict[ClaimGroup, Meaning] = {}
+        # One stance has several groups only if earlier rules told them apart, or one is a "because".
+        self._by_stance: dict[Stance, tuple[ClaimGroup, ...]] = {}
+        self._formulas: dict[Stance, dict[ClaimGroup, None]] = {}
         self._prose: dict[str, RivalIndex] = {}
-        self._by_proposition: dict[tuple[str, Proposition], dict[Side, None]] = {}
-        self._topics: dict[Dispute, str | None] = {}
-        self._last_asked: tuple[Meaning, list[tuple[Side, Clash]]] | None = None
+        self._by_proposition: dict[tuple[str, Proposition], dict[ClaimGroup, None]] = {}
+        self._topics: dict[ConflictState, str | None] = {}
+        self._last_asked: tuple[Meaning, list[tuple[ClaimGroup, Clash]]] | None = None
 
     @property
     def has_formulas(self) -> bool:
         return bool(self._formulas)
 
-    def file(self, side: Side, meaning: Meaning) -> None:
-        self.meanings[side] = meaning
-        self._by_stance[meaning.stance] = (*self._by_stance.get(meaning.stance, ()), side)
+    def register(self, group: ClaimGroup, meaning: Meaning) -> None:
+        self.meanings[group] = meaning
+        self._by_stance[meaning.stance] = (*self._by_stance.get(meaning.stance, ()), group)
 
-    def enter(self, side: Side) -> None:
-        """The side has its first live claim."""
-        if (meaning := self.meanings.get(side)) is None:
+    def enter(self, group: ClaimGroup) -> None:
+        """The group has its first live claim."""
+        if (meaning := self.meanings.get(group)) is None:
             return
         scope, self._last_asked = meaning.stance.scope, None
         for proposition in meaning.propositions:
             if scope not in self._prose:
                 self._prose[scope] = RivalIndex()
             self._prose[scope].add(proposition)
-            self._by_proposition.setdefault((scope, proposition), {})[side] = None
+            self._by_proposition.setdefault((scope, proposition), {})[group] = None
         for stance in stances_in(meaning):
-            self._formulas.setdefault(stance, {})[side] = None
+            self._formulas.setdefault(stance, {})[group] = None
 
-    def leave(self, side: Side) -> None:
-        """The side has lost its last live claim."""
-        if (meaning := self.meanings.get(side)) is None:
+    def leave(self, group: ClaimGroup) -> None:
+        """The group has lost its last live claim."""
+        if (meaning := self.meanings.get(group)) is None:
             return
         scope, self._last_asked = meaning.stance.scope, None
         for proposition in meaning.propositions:
             self._prose[scope].remove(proposition)
-            del self._by_proposition[scope, proposition][side]
+            del self._by_proposition[scope, proposition][group]
             if not self._by_proposition[scope, proposition]:
                 del self._by_proposition[scope, proposition]
         for stance in stances_in(meaning):
-            del self._formulas[stance][side]
+            del self._formulas[stance][group]
             if not self._formulas[stance]:
                 del self._formulas[stance]
 
-    def known(self, stance: Stance, *, is_cause: bool = False) -> Side | None:
-        """The side that a new claim with this stance belongs on, live or not."""
-        sides = [side for side in self._by_stance.get(stance, ()) if side.is_cause == is_cause]
-        return max(sides, key=lambda side: bool(side.members)) if sides else None
+    def known(self, stance: Stance, *, is_cause: bool = False) -> ClaimGroup | None:
+        """The group that a new claim with this stance belongs on, live or not."""
+        groups = [group for group in self._by_stance.get(stance, ()) if group.is_cause == is_cause]
+        return max(groups, key=lambda group: bool(group.members)) if groups else None
 
-    def taking(self, stance: Stance) -> list[Side]:
-        return [side for side in self._by_stance.get(stance, ()) if side.members]
+    def taking(self, stance: Stance) -> list[ClaimGroup]:
+        return [group for group in self._by_stance.get(stance, ()) if group.members]
 
-    def formulas_with(self, stance: Stance) -> Collection[Side]:
+    def formulas_with(self, stance: Stance) -> Collection[ClaimGroup]:
         """The live formulas that this literal can help to hold."""
         return self._formulas.get(stance, ())
 
-    def is_unopposed(self, side: Side) -> bool:
+    def is_unopposed(self, group: ClaimGroup) -> bool:
         """Whether it is plain, was never in a conflict, and has no rival that any rule could find."""
-        meaning = self.meanings.get(side)
-        if meaning is None or meaning.formula or meaning.unread or side.disputes:
+        meaning = self.meanings.get(group)
+        if meaning is None or meaning.formula or meaning.unread or group.conflicts:
             return False
         against = meaning.stance.opposite()
         return not (against in self._by_stance or against in self._formulas or self.clashes(meaning))
 
-    def clashes(self, meaning: Meaning) -> list[tuple[Side, Clash]]:
-        """The live sides that the prose rules set against a meaning."""
+    def clashes(self, meaning: Meaning) -> list[tuple[ClaimGroup, Clash]]:
+        """The live groups that the prose rules set against a meaning."""
         scope = meaning.stance.scope
         if self._last_asked is None or self._last_asked[0] is not meaning:
             rivals = self._prose[scope].rivals if scope in self._prose else lambda _: ()
@@ -87,14 +87,14 @@ class Index:
             )
         return self._last_asked[1]
 
-    def topic_of(self, dispute: Dispute) -> str | None:
+    def topic_of(self, conflict: ConflictState) -> str | None:
         """What today's rules take a likely conflict to be about."""
-        if dispute not in self._topics:
-            clash = self.clash_between(next(iter(dispute.camps)), dispute.challenger)
-            self._topics[dispute] = clash.topic if clash else None
-        return self._topics[dispute]
+        if conflict not in self._topics:
+            clash = self.clash_between(next(iter(conflict.side_of)), conflict.challenger)
+            self._topics[conflict] = clash.topic if clash else None
+        return self._topics[conflict]
 
-    def clash_between(self, one: Side, other: Side) -> Clash | None:
+    def clash_between(self, one: ClaimGroup, other: ClaimGroup) -> Clash | None:
         if one not in self.meanings or other not in self.meanings:
             return None
         pair = RivalIndex()

@@ -64,7 +64,7 @@ class Meaning:
         return Meaning(self.stance.opposite(), (), self.formula and negate(self.formula), self.unread)
 
 
-class Reader:
+class MeaningReader:
     """Reads the statements of one text, which share one allowance of length and of operators."""
 
     def __init__(self, scope: str | None) -> None:
@@ -163,12 +163,12 @@ def _read_atom(text: str, negated: bool) -> Proposition:
     text, negated = f"{said} because {cause}" if cause else said, negated != wrapped
     if len(text) > _MAX_KEY_CHARS or text.count("(") != text.count(")") or _STRAY_OPERATOR.search(text):
         return _verbatim(text, negated)
-    proposition = read(_unshouted(text), negated)
+    proposition = read(_lower_if_all_caps(text), negated)
     # What asserts nothing is contradicted only by a formal denial of its very words.
     return proposition if proposition.asserted else _verbatim(text, negated)
 
 
-def _unshouted(text: str) -> str:
+def _lower_if_all_caps(text: str) -> str:
     """In a sentence that is all capitals they mark no names, but "8 B" is still not "8 b"."""
     if not text.isupper() or text.count(" ") < 2:
         return text

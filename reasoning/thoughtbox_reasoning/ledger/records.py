@@ -53,7 +53,7 @@ class Claim:
     """A statement on record, with the earlier claims that it was found to be tied to.
 
     A refutation points at `target`. `restates` said the same first, and `restates_cause` gave the same
-    "because" for it. `rests_on` is what a premise cites, or what says a derivation's left side.
+    "because" for it. `rests_on` is what a premise cites, or what says a derivation's left group.
     """
 
     claim_id: str
@@ -76,7 +76,7 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class ConflictOpened:
-    """`claim_ids` holds one claim for each side, the challenger last.
+    """`claim_ids` holds one claim for each group, the challenger last.
 
     Of those in `on_cause`, it is the "because" that is disputed.
     """
@@ -102,7 +102,7 @@ class ConflictClosed:
 
 @dataclass(frozen=True, slots=True)
 class Joining:
-    """A proposition enters an open conflict, in the camp with this number, which may be a new one."""
+    """A proposition enters an open conflict, in the side with this number, which may be a new one."""
 
     conflict_id: str
     side: int
@@ -150,9 +150,9 @@ NOTHING_FOUND = Findings()
 
 
 class ClaimText(NamedTuple):
-    """A side in words, for a model to read. With no `text`, it has fallen or is not for a model.
+    """A group in words, for a model to read. With no `text`, it has fallen or is not for a model.
 
-    `key` is the id of the side's first claim, and `met` holds the keys of those that it is in a conflict with.
+    `key` is the id of the group's first claim, and `opponents` holds the keys of those that it is in a conflict with.
     `claim_id` is that of its oldest live claim, if it has one.
     """
 
@@ -161,12 +161,12 @@ class ClaimText(NamedTuple):
     cause: str | None = None
     scope: str | None = None
     ref: str = ""
-    met: tuple[str, ...] = ()
+    opponents: tuple[str, ...] = ()
     claim_id: str = ""
 
 
 class SuspectedConflict(NamedTuple):
-    """A model takes the sides with these keys to contradict each other. It gives a score or a reason."""
+    """A model takes the groups with these keys to contradict each other. It gives a score or a reason."""
 
     rival: str
     challenger: str

@@ -3,40 +3,40 @@
 from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from .book import Book
+from .entries import ClaimEntry, ClaimGroup
 from .records import LIVE, UNDERMINED
-from .sides import Entry, Side
+from .state import LedgerState
 
 
 def resting_on(
-    book: Book, roots: Sequence[Entry], seen: set[Hashable], *, even_if_backed: bool = False
-) -> Iterator[Entry]:
+    state: LedgerState, roots: Sequence[ClaimEntry], seen: set[Hashable], *, even_if_backed: bool = False
+) -> Iterator[ClaimEntry]:
     """The live and undermined claims that go down with `roots`, nearest first. `seen` is skipped and added to.
 
     What relies on a proposition stands while another live claim states it, unless `even_if_backed`.
     """
     seen.update(roots)
     waiting = deque(roots)
-    lost: Counter[tuple[Side, bool]] = Counter()
+    lost: Counter[tuple[ClaimGroup, bool]] = Counter()
     while waiting:
         entry = waiting.popleft()
-        side = entry.sides[0]
-        lost[side, entry.is_premise] += entry.status == LIVE
-        unbacked = even_if_backed or lost[side, False] >= side.backers
-        unstated = even_if_backed or lost[side, False] + lost[side, True] >= len(side.members)
-        groups: dict[Hashable, Iterable[Entry]] = {}
+        group = entry.groups[0]
+        lost[group, entry.is_premise] += entry.status == LIVE
+        unbacked = even_if_backed or lost[group, False] >= group.backers
+        unstated = even_if_backed or lost[group, False] + lost[group, True] >= len(group.members)
+        dependents: dict[Hashable, Iterable[ClaimEntry]] = {}
         if entry.is_premise:
             ref = entry.claim.source.ref
-            groups[ref] = (other for other in book.by_ref[ref] if not other.is_premise)
+            dependents[ref] = (other for other in state.by_ref[ref] if not other.is_premise)
         elif unbacked:
-            groups["premises", side] = book.dependents["premises", side]
+            dependents["premises", group] = state.dependents["premises", group]
         if unstated or (unbacked and not entry.is_premise):
-            groups[side] = book.dependents[side]
-        for name, group in groups.items():
+            dependents[group] = state.dependents[group]
+        for name, others in dependents.items():
             if name in seen:
                 continue
             seen.add(name)
-            for other in group:
+            for other in others:
                 if other not in seen and other.status in (LIVE, UNDERMINED):
                     seen.add(other)
                     waiting.append(other)

@@ -18,62 +18,69 @@ _LATER = frozenset({"later", "afterwards", "afterward", "second", "after", "next
 _MARKS = _JOINTS | {"instead", "neither", "over", "without"}
 
 
-class Part(NamedTuple):
+class SentencePart(NamedTuple):
     words: Words
     denied: bool = False
 
 
-def split_parts(words: Words) -> list[Part]:
+def split_parts(words: Words) -> list[SentencePart]:
     """One part for a simple sentence."""
     if find(words, _MARKS) == len(words):
-        return [Part(words)]
+        return [SentencePart(words)]
     return (
         _in_turn(words) or _neither(words) or _contrast(words) or _without_doing(words) or _conjuncts(words)
     )
 
 
-def _in_turn(words: Words) -> list[Part]:
+def _in_turn(words: Words) -> list[SentencePart]:
     """ "A comes first and B runs later" says that A comes before B."""
     first = find(words, {"first"}, 2)
     if words[-1].text not in _LATER or text_at(words, first + 1) not in (",", ";", "and"):
         return []
     second = [word for word in words[first + 1 : -1] if word.text not in (",", ";", "and", "only")]
-    return [Part([*words[:first], word_for("before"), *second])] if _is_clause(second) else []
+    return [SentencePart([*words[:first], word_for("before"), *second])] if _is_clause(second) else []
 
 
-def _neither(words: Words) -> list[Part]:
+def _neither(words: Words) -> list[SentencePart]:
     """ "Neither A nor B caches it", "it is neither A nor B"."""
     neither, nor = find(words, {"neither"}), find(words, {"nor"})
     if not neither + 1 < nor < len(words) - 1:
         return []
     before, first, second = words[:neither], words[neither + 1 : nor], words[nor + 1 :]
     if before:
-        return [Part(before + first, denied=True), Part(before + second, denied=True)]
+        return [SentencePart(before + first, denied=True), SentencePart(before + second, denied=True)]
     group = find_verb_group(second)
-    return [Part(first + second[group.start :], denied=True), Part(second, denied=True)] if group else []
+    return (
+        [SentencePart(first + second[group.start :], denied=True), SentencePart(second, denied=True)]
+        if group
+        else []
+    )
 
 
-def _contrast(words: Words) -> list[Part]:
+def _contrast(words: Words) -> list[SentencePart]:
     """ "It is A, not B", "it is A instead of B", "it is not B but A"."""
     for at in range(2, len(words) - 1):
         text, before, after = words[at].text, words[at - 1].text, words[at + 1].text
         if text == "not" and before in (",", "and", "but", "—"):
             stated = _trimmed(words[: at - 1])
-            return [Part(stated), Part(_with_ending(stated, words[at + 1 :]), denied=True)]
+            return [SentencePart(stated), SentencePart(_with_ending(stated, words[at + 1 :]), denied=True)]
         is_choice = text == "over" and find(words[:at], _CHOOSING) < at
         if is_choice or (text == "instead" and after == "of" and at + 2 < len(words)):
             other = at + 1 + (not is_choice)
             stated, purpose = _trimmed(words[:at]), words[find(words, {"for", "as"}, other + 1) :]
-            return [Part(stated + purpose), Part(_with_ending(stated, words[other:]), denied=True)]
+            return [
+                SentencePart(stated + purpose),
+                SentencePart(_with_ending(stated, words[other:]), denied=True),
+            ]
         if text == "but" and (negation := find(words, {"not"})) < at and not _is_clause(words[at + 1 :]):
             stated = _trimmed(words[:at])
             if text_at(words, negation + 1) not in ("only", "just"):
                 affirmed = stated[:negation] + stated[negation + 1 :]
-                return [Part(stated), Part(_with_ending(affirmed, words[at + 1 :]))]
+                return [SentencePart(stated), SentencePart(_with_ending(affirmed, words[at + 1 :]))]
     return []
 
 
-def _without_doing(words: Words) -> list[Part]:
+def _without_doing(words: Words) -> list[SentencePart]:
     """ "It ran without touching the archive" says that it did not touch the archive."""
     at = find(words, {"without"})
     if at + 2 >= len(words) or words[at + 1].ending != "ing" or not (group := find_verb_group(words[:at])):
@@ -81,7 +88,7 @@ def _without_doing(words: Words) -> list[Part]:
     if group.negative or group.verb is BE or group.mood:
         return []
     verb = word_for("did" if group.verb.ending == "ed" else "does")
-    return [Part(words), Part([*words[: group.start], verb, *words[at + 1 :]], denied=True)]
+    return [SentencePart(words), SentencePart([*words[: group.start], verb, *words[at + 1 :]], denied=True)]
 
 
 def _with_ending(words: Words, ending: Words) -> Words:
@@ -103,8 +110,8 @@ def _with_ending(words: Words, ending: Words) -> Words:
     return words[: preposition + 1 if preposition < len(words[: start + 2]) else start] + ending
 
 
-def _conjuncts(words: Words) -> list[Part]:
-    parts: list[Part] = []
+def _conjuncts(words: Words) -> list[SentencePart]:
+    parts: list[SentencePart] = []
     subject: Words = []
     start = 0
     for at, word in enumerate(words[:-1]):
@@ -120,11 +127,11 @@ def _conjuncts(words: Words) -> list[Part]:
             continue
         if find(left, GRAMMAR["subordinators"], 1) < len(left):
             break  # "it fails when A is down and B is up"
-        parts.append(Part(left))
+        parts.append(SentencePart(left))
         if is_aside:
-            return [*parts, Part([])]
+            return [*parts, SentencePart([])]
         start, subject = at + 1, left[: group.start] if shares_subject else []
-    return [*parts, Part(subject + words[start:])]
+    return [*parts, SentencePart(subject + words[start:])]
 
 
 def _is_aside(mark: Word, words: Words) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from .proposition import ClashType, Position, Proposition, Rule
+from .proposition import ClashType, Proposition, Rule, TopicPosition
 
 MAX_RIVALS = 8
 MAX_COMPARED_PER_SIDE = 16
@@ -26,20 +26,20 @@ class Clash:
 class RivalIndex:
     """A multiset of propositions: one that was added twice stays until it is removed twice.
 
-    Propositions are shelved by rule, topic and side. A look-up reads only the shelves that can hold a rival,
+    Propositions are indexed by rule, topic and side. A look-up reads only the buckets that can hold a rival,
     and only the newest entries of each, so its cost does not grow with the index.
     """
 
     def __init__(self) -> None:
         self._copies: dict[Proposition, int] = {}
-        self._shelves: dict[tuple[Rule, str, str], dict[Proposition, Position]] = {}
+        self._buckets: dict[tuple[Rule, str, str], dict[Proposition, TopicPosition]] = {}
 
     def add(self, proposition: Proposition) -> None:
         if not proposition.positions:
             return
         self._copies[proposition] = self._copies.get(proposition, 0) + 1
         for position in proposition.positions:
-            self._shelves.setdefault(position[:3], {})[proposition] = position
+            self._buckets.setdefault(position[:3], {})[proposition] = position
 
     def remove(self, proposition: Proposition) -> None:
         """Take one copy out. Removing what is not there does nothing."""
@@ -48,9 +48,9 @@ class RivalIndex:
             self._copies[proposition] = copies - 1
         elif copies == 1:
             for label in {position[:3] for position in proposition.positions}:
-                del self._shelves[label][proposition]
-                if not self._shelves[label]:
-                    del self._shelves[label]
+                del self._buckets[label][proposition]
+                if not self._buckets[label]:
+                    del self._buckets[label]
 
     def rivals(self, proposition: Proposition) -> Iterator[Clash]:
         """At most MAX_RIVALS clashes, one for each rival. The index may be changed while they are read.
@@ -61,8 +61,8 @@ class RivalIndex:
         for position in proposition.positions:
             rule, topic, side, _, _ = position
             for rival_side in rule.rival_sides[side]:
-                if shelf := self._shelves.get((rule, topic, rival_side)):
-                    for rival, theirs in _excluded_by(position, shelf):
+                if bucket := self._buckets.get((rule, topic, rival_side)):
+                    for rival, theirs in _excluded_by(position, bucket):
                         if rival not in clashes and not _is_settled_by_key(rival, proposition):
                             clashes[rival] = _clash(position, theirs, rival, proposition)
                         if len(clashes) == MAX_RIVALS:
@@ -71,9 +71,9 @@ class RivalIndex:
 
 
 def _excluded_by(
-    mine: Position, shelf: dict[Proposition, Position]
-) -> Iterator[tuple[Proposition, Position]]:
-    for rival, theirs in islice(reversed(shelf.items()), MAX_COMPARED_PER_SIDE):
+    mine: TopicPosition, bucket: dict[Proposition, TopicPosition]
+) -> Iterator[tuple[Proposition, TopicPosition]]:
+    for rival, theirs in islice(reversed(bucket.items()), MAX_COMPARED_PER_SIDE):
         if mine.rule.excludes(mine.value, theirs.value) and mine.setting.fits(theirs.setting):
             yield rival, theirs
 
@@ -82,7 +82,7 @@ def _is_settled_by_key(one: Proposition, other: Proposition) -> bool:
     return one.key == other.key and (one.positive != other.positive or one == other)
 
 
-def _clash(mine: Position, theirs: Position, earlier: Proposition, later: Proposition) -> Clash:
+def _clash(mine: TopicPosition, theirs: TopicPosition, earlier: Proposition, later: Proposition) -> Clash:
     rule = mine.rule
     topic = rule.shared_topic(mine.value, theirs.value) if rule.shared_topic else mine.topic
     explanation = f"{_quote(earlier.text)} and {_quote(later.text)} {rule.advice}"

@@ -25,7 +25,7 @@ class Rule:
     """What two such values are about, if the topic that they met on is wider than that."""
 
 
-class Position(NamedTuple):
+class TopicPosition(NamedTuple):
     """Where a claim stands on one topic, as one rule sees it."""
 
     rule: Rule
@@ -44,7 +44,7 @@ class Proposition:
     positive: bool
     asserted: bool = True
     """False for a hedge, question, condition, plan or report, and for a claim about "I"."""
-    positions: tuple[Position, ...] = field(default=(), repr=False)
+    positions: tuple[TopicPosition, ...] = field(default=(), repr=False)
     text: str = field(default="", compare=False)
     """The wording that explanations quote."""
     _hash: int = field(init=False, repr=False, compare=False)

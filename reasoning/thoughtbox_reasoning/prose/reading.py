@@ -4,12 +4,12 @@ import re
 import unicodedata
 
 from . import rules
-from .compounds import Part, split_parts
+from .compounds import SentencePart, split_parts
 from .definiteness import INDEFINITE, is_indefinite
 from .lexicon import GRAMMAR
 from .numerals import fold_numbers
 from .parsing import parse
-from .proposition import Position, Proposition
+from .proposition import Proposition, TopicPosition
 from .stance import is_asserted, unframe
 from .words import Words, split, terms, text_at
 
@@ -67,8 +67,8 @@ def _mark(statements: list[Words], scope: Words) -> str:
     return INDEFINITE if any(is_indefinite(words, scope) for words in statements) else ""
 
 
-def _positions_of_parts(words: Words, parts: list[Part], scope: Words) -> list[Position]:
-    positions: list[Position] = []
+def _positions_of_parts(words: Words, parts: list[SentencePart], scope: Words) -> list[TopicPosition]:
+    positions: list[TopicPosition] = []
     reason = next((words[at + 1 :] for at, word in enumerate(words) if word.text == "because"), [])
     for part in parts:
         # What "it" stands for is in another part.

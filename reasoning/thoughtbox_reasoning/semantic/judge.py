@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from ..ledger import ClaimText, SuspectedConflict
-from .memory import Memory, Remembered
+from .memory import Memory, StoredSentence
 from .veto import Sentence, are_compatible, sentence_of, share_a_subject
 
 if TYPE_CHECKING:
@@ -31,12 +31,12 @@ class Judge:
 
     def learn(self, memory: Memory, claim_texts: Sequence[ClaimText], first_number: int) -> None:
         """Bring `memory` up to date with a stretch of the ledger's turnover. Doing so again changes nothing."""
-        new: dict[str, Remembered] = {}
+        new: dict[str, StoredSentence] = {}
         for number, claim_text in enumerate(claim_texts, first_number):
             if not claim_text.text:
                 memory.remove(claim_text.key)
             elif claim_text.key not in memory and (sentence := sentence_of(claim_text)):
-                new.setdefault(claim_text.key, Remembered(claim_text.key, number, sentence))
+                new.setdefault(claim_text.key, StoredSentence(claim_text.key, number, sentence))
         waiting = iter(new.values())
         while some := list(islice(waiting, MAX_EMBEDDED_AT_ONCE)):
             vectors = self._models.embed([each.sentence.text for each in some])
@@ -103,11 +103,11 @@ def _denial_of(text: str) -> str:
 
 def _comparable(
     memory: Memory, claim_text: ClaimText, sentence: Sentence, vector: Any, number: float
-) -> Iterator[Remembered]:
+) -> Iterator[StoredSentence]:
     """The statements of one text are left alone: they list cases far more often than they disagree."""
     for other in memory.near(vector, MIN_COSINE):
         is_new_to_it = (
-            other.number < number and other.key != claim_text.key and other.key not in claim_text.met
+            other.number < number and other.key != claim_text.key and other.key not in claim_text.opponents
         )
         if is_new_to_it and other.sentence.scope == sentence.scope and other.sentence.ref != sentence.ref:
             yield other

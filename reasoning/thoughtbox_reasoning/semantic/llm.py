@@ -95,16 +95,16 @@ class LlmJudge:
         suspicions, skipped = list[SuspectedConflict](), list[Pair]()
         for start in range(0, len(pairs), MAX_PAIRS):
             batch = pairs[start : start + MAX_PAIRS]
-            if (found := await self._try(batch, tries=1)) is not None:
+            if (found := await self._attempt(batch, tries=1)) is not None:
                 suspicions += found
                 continue
             for pair in batch:
-                if (found := await self._try([pair], TRIES_PER_PAIR)) is None:
+                if (found := await self._attempt([pair], TRIES_PER_PAIR)) is None:
                     skipped.append(pair)
                 suspicions += found or ()
         return suspicions, skipped
 
-    async def _try(self, pairs: Sequence[Pair], tries: int) -> list[SuspectedConflict] | None:
+    async def _attempt(self, pairs: Sequence[Pair], tries: int) -> list[SuspectedConflict] | None:
         """A try counts only if the endpoint answers the probe right after it."""
         while tries:
             try:

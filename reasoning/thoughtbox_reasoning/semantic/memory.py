@@ -9,7 +9,7 @@ from . import MAX_REMEMBERED
 from .veto import Sentence
 
 
-class Remembered(NamedTuple):
+class StoredSentence(NamedTuple):
     """`number` says which of two came first."""
 
     key: str
@@ -23,7 +23,7 @@ class Memory:
     def __init__(self, capacity: int = MAX_REMEMBERED) -> None:
         self._capacity = capacity
         self._rows: dict[str, int] = {}
-        self._items: list[Remembered] = []
+        self._items: list[StoredSentence] = []
         self._vectors: Any = None
 
     def __len__(self) -> int:
@@ -36,7 +36,7 @@ class Memory:
         row = self._rows[key]
         return self._items[row].sentence, self._vectors[row].copy()
 
-    def add(self, item: Remembered, vector: Any) -> None:
+    def add(self, item: StoredSentence, vector: Any) -> None:
         self.remove(item.key)
         if len(self) == self._capacity:
             self.remove(next(iter(self._rows)))
@@ -55,7 +55,7 @@ class Memory:
         if last.key != key:
             self._rows[last.key], self._items[row], self._vectors[row] = row, last, self._vectors[len(self)]
 
-    def near(self, vector: Any, min_cosine: float) -> Iterator[Remembered]:
+    def near(self, vector: Any, min_cosine: float) -> Iterator[StoredSentence]:
         """The nearest first."""
         if self._items:
             # Not `@`, whose threads would spin on every core.

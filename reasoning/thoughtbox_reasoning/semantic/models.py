@@ -29,14 +29,14 @@ class Models:
         folder = Path(choice.model).expanduser()
         # Agents are told the name, and have no business with the server's paths.
         self.name = Path(os.path.normpath(folder.absolute())).name if folder.is_dir() else choice.model
-        self._judge = _Loaded(choice.model, transformers.AutoModelForSequenceClassification)
+        self._judge = _Model(choice.model, transformers.AutoModelForSequenceClassification)
         labels = {label.casefold(): at for at, label in self._judge.network.config.id2label.items()}
         if "contradiction" not in labels:
             raise CannotLoad(
                 f"{choice.model!r} is not an NLI model: it has no label 'contradiction'. Choose one that has."
             )
         self._contradiction = labels["contradiction"]
-        self._embedder = _Loaded(choice.embedder, transformers.AutoModel)
+        self._embedder = _Model(choice.embedder, transformers.AutoModel)
 
     def embed(self, sentences: Sequence[str]) -> Any:
         """An array with a vector of length 1 for each."""
@@ -50,7 +50,7 @@ class Models:
         return list(output.logits.softmax(-1)[:, self._contradiction].tolist())
 
 
-class _Loaded:
+class _Model:
     def __init__(self, name: str, kind: Any) -> None:
         folder = Path(name).expanduser()
         if not folder.is_dir() and name.startswith(("/", ".", "~")):

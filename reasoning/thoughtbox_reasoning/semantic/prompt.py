@@ -42,7 +42,7 @@ class Pair(NamedTuple):
     b: str
 
 
-class Verdict(msgspec.Struct):
+class PairVerdict(msgspec.Struct):
     reason: str
     contradiction: bool
 
@@ -62,10 +62,10 @@ def pairs_for(ledger: Ledger, key: str, claim: Claim, *, before: bool) -> list[P
     ]
 
 
-def batches(ledger: Ledger, turnover: Iterable[ClaimText]) -> Iterator[tuple[int, list[Pair]]]:
+def batches(ledger: Ledger, group_changes: Iterable[ClaimText]) -> Iterator[tuple[int, list[Pair]]]:
     """The pairs for each request, and how much of the turnover they cover. No claim is split over two."""
     count, batch = 0, list[Pair]()
-    for each in turnover:
+    for each in group_changes:
         pairs = []
         if each.claim_id:
             # A newer claim brings up the pair itself.
@@ -106,7 +106,7 @@ def suspicions_in(reply: str, pairs: Sequence[Pair]) -> list[SuspectedConflict]:
     # An endpoint may ignore the schema, and its model then thinks aloud or wraps the JSON in a code fence.
     if reply.lstrip().startswith("<think>"):
         reply = reply.partition("</think>")[2]
-    verdicts = msgspec.json.decode(reply[reply.find("{") : reply.rfind("}") + 1], type=dict[int, Verdict])
+    verdicts = msgspec.json.decode(reply[reply.find("{") : reply.rfind("}") + 1], type=dict[int, PairVerdict])
     if set(verdicts) != set(range(1, len(pairs) + 1)):
         raise ValueError("the verdicts are not numbered as the pairs are")
     return [

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from thoughtbox_reasoning.ledger import PremiseUndermined
-from thoughtbox_reasoning.ledger.reckoning import MAX_AFFECTED_PER_CHANGE
+from thoughtbox_reasoning.ledger.propagation import MAX_AFFECTED_PER_CHANGE
 
 POOL = "the pool is exhausted"
 

@@ -1,6 +1,6 @@
 from thoughtbox_reasoning.prose import Proposition, RivalIndex, read
 from thoughtbox_reasoning.prose.index import MAX_COMPARED_PER_SIDE, MAX_QUOTE_CHARS, MAX_RIVALS
-from thoughtbox_reasoning.prose.proposition import Position, Rule
+from thoughtbox_reasoning.prose.proposition import Rule, TopicPosition
 
 
 def index_of(*texts):
@@ -56,7 +56,9 @@ def test_limits_do_not_hide_an_older_figure():
 def test_a_look_up_compares_a_bounded_number_of_claims():
     compared = []
     rule = Rule("spy", "value", "", {"side": ("side",)}, lambda _mine, theirs: compared.append(theirs))
-    claims = [Proposition("key", True, positions=(Position(rule, "topic", "side", n),)) for n in range(1000)]
+    claims = [
+        Proposition("key", True, positions=(TopicPosition(rule, "topic", "side", n),)) for n in range(1000)
+    ]
     index = RivalIndex()
     for claim in claims:
         index.add(claim)

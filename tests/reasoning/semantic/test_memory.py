@@ -1,6 +1,6 @@
 import numpy as np
 
-from thoughtbox_reasoning.semantic.memory import Memory, Remembered
+from thoughtbox_reasoning.semantic.memory import Memory, StoredSentence
 
 
 def at(degrees):
@@ -10,7 +10,7 @@ def at(degrees):
 def test_it_finds_the_nearest_of_the_newest_that_still_stand():
     memory = Memory(capacity=5)
     for number, degrees in enumerate([1, 50, 20, 80, 10, 30, 40]):
-        memory.add(Remembered(str(degrees), number, None), at(degrees))
+        memory.add(StoredSentence(str(degrees), number, None), at(degrees))
     memory.remove("20")
     memory.remove("never there")
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 
 from ..clauses import Clause
-from ..proposition import Position
+from ..proposition import TopicPosition
 from . import amount, antonym, cases, cause, choice, comparison, extent
 from .cause import explained_by
 
 __all__ = ["explained_by", "positions"]
 
 # When two rules find the same rival, the earlier one explains the clash.
-_READERS: tuple[Callable[[Clause], Iterable[Position]], ...] = (
+_READERS: tuple[Callable[[Clause], Iterable[TopicPosition]], ...] = (
     amount.positions,
     comparison.positions,
     cause.positions,
@@ -21,7 +21,7 @@ _READERS: tuple[Callable[[Clause], Iterable[Position]], ...] = (
 )
 
 
-def positions(clause: Clause) -> list[Position]:
+def positions(clause: Clause) -> list[TopicPosition]:
     if clause.is_fragment:
         return []
     return [position for reader in _READERS for position in reader(clause)]

@@ -9,11 +9,11 @@ from ..gist import PAST, PRESENT, gist
 from ..inflection import stem_sets
 from ..lexicon import GRAMMAR
 from ..nouns import NOUNS, is_plural, names_an_attribute
-from ..proposition import Position, Rule
+from ..proposition import Rule, TopicPosition
 from ..shares import ALL
 from ..verbs import BE, VERBS
 from ..words import Word, Words, find, text_at, word_for
-from .nearness import Stand, loosened, near_positions
+from .nearness import RuleMatch, loosened, near_positions
 
 _SIDES = {
     "=": "figure",
@@ -61,7 +61,7 @@ AMOUNT = Rule(
 NEARLY_AMOUNT = loosened(AMOUNT, {"stated": ("stated", "mentioned"), "mentioned": ("stated",)})
 
 
-def positions(clause: Clause) -> Iterator[Position]:
+def positions(clause: Clause) -> Iterator[TopicPosition]:
     if clause.has_a_vague_subject:
         return
     quantifier, rest = clause.quantifier, clause.rest
@@ -87,7 +87,7 @@ def _count(quantifier: Word, clause: Clause) -> Amount | None:
     return _SEVERAL if quantifier.text in _MANY else quantifier.amount
 
 
-def _stated(clause: Clause, at: int, amount: Amount) -> Iterator[Position]:
+def _stated(clause: Clause, at: int, amount: Amount) -> Iterator[TopicPosition]:
     before, after = [clause.verb, *clause.rest[:at]], clause.rest[at + 1 :]
     if clause.share.low and not clause.affirmed:
         yield _position(clause, before, after, amount, "case")
@@ -101,7 +101,7 @@ def _stated(clause: Clause, at: int, amount: Amount) -> Iterator[Position]:
         yield _position(replace(clause, mood=""), named, after, limit, "rule")
 
 
-def _mentioned(clause: Clause) -> Iterator[Position]:
+def _mentioned(clause: Clause) -> Iterator[TopicPosition]:
     """A figure that is not surely the point of its claim is a rival only of one that is."""
     if not clause.affirmed or clause.mood == "can":
         return
@@ -119,12 +119,12 @@ def _is_numbered(noun: Word) -> bool:
     return bool(noun.sense) and not is_a_measure and noun.text not in GRAMMAR["prepositions"]
 
 
-def _nearly(clause: Clause, word: Word, amount: Amount, side: str) -> list[Position]:
-    stand = Stand([word], amount, side, amount.dimension or "number", spare=("verb", "measure", "noun"))
+def _nearly(clause: Clause, word: Word, amount: Amount, side: str) -> list[TopicPosition]:
+    stand = RuleMatch([word], amount, side, amount.dimension or "number", spare=("verb", "measure", "noun"))
     return near_positions(NEARLY_AMOUNT, clause, stand)
 
 
-def _position(clause: Clause, before: Words, after: Words, amount: Amount, side: str) -> Position:
+def _position(clause: Clause, before: Words, after: Words, amount: Amount, side: str) -> TopicPosition:
     """The dimension says what is measured, so "takes", "reaches" and "in total" add nothing."""
     idle = _AROUND_A_DURATION if amount.dimension == "time" else _AROUND_A_FIGURE
     before = [word for word in before if word.stem not in idle and (clause.positive or word.text != "until")]
@@ -133,7 +133,7 @@ def _position(clause: Clause, before: Words, after: Words, amount: Amount, side:
     is_lasting = side in ("limit", "floor") and clause.share == ALL and clause.times & PRESENT
     times = clause.times | PAST if is_lasting else clause.times
     topic, setting = gist(clause.subject + clause.modal + before + after, times)
-    return Position(AMOUNT, f"{topic} ({amount.dimension or 'number'})", side, amount, setting)
+    return TopicPosition(AMOUNT, f"{topic} ({amount.dimension or 'number'})", side, amount, setting)
 
 
 def _is_the_value(clause: Clause, at: int, amount: Amount) -> bool:

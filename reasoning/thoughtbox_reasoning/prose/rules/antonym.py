@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..clauses import Clause
 from ..gist import FUTURE, PRESENT, gist
 from ..inflection import stem_sets
-from ..proposition import Position, Rule
+from ..proposition import Rule, TopicPosition
 from ..shares import UNKNOWN, Share
 from ..verbs import BE, VERBS
 from ..words import Words, text_at
@@ -15,13 +15,13 @@ from .poles import poles
 _AROUND_A_PLAN = stem_sets("senses")["around a plan"]
 
 
-class _Stand(NamedTuple):
+class _Polarity(NamedTuple):
     side: int
     wording: str
     share: Share
 
 
-def _excludes(mine: _Stand, theirs: _Stand) -> bool:
+def _excludes(mine: _Polarity, theirs: _Polarity) -> bool:
     if mine.side != theirs.side:
         return mine.share.low + theirs.share.low > 1
     return mine.wording == theirs.wording and mine.share.excludes(theirs.share)
@@ -36,7 +36,7 @@ ANTONYM = Rule(
 )
 
 
-def positions(clause: Clause) -> Iterator[Position]:
+def positions(clause: Clause) -> Iterator[TopicPosition]:
     if clause.share == UNKNOWN or not clause.subject:
         return
     last = None
@@ -48,8 +48,8 @@ def positions(clause: Clause) -> Iterator[Position]:
             if _is_a_go_or_no_go(clause, at):
                 words, times = _without_the_date(words), PRESENT | FUTURE
             (topic, setting), last = gist(words, times), at
-        stand = _Stand(side, wording, clause.share)
-        yield Position(ANTONYM, f"{topic}: {scale}", "other" if side else "first", stand, setting)
+        stand = _Polarity(side, wording, clause.share)
+        yield TopicPosition(ANTONYM, f"{topic}: {scale}", "other" if side else "first", stand, setting)
 
 
 def _without_extent(rest: Words) -> Words:

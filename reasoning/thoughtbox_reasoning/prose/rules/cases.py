@@ -7,7 +7,7 @@ from ..clauses import Clause
 from ..gist import gist, senses
 from ..lexicon import GRAMMAR
 from ..nouns import NOUNS, is_plural
-from ..proposition import Position, Rule
+from ..proposition import Rule, TopicPosition
 from ..senses import GENERIC
 from ..shares import ALL, NONE
 from ..verbs import BE, VERBS
@@ -18,7 +18,7 @@ _OUTSIDERS = frozenset({"non", "not", word_for("outside").sense, "without", "oth
 _AFTER_THE_KIND = GRAMMAR["prepositions"] | GRAMMAR["relatives"]
 
 
-class _Who(NamedTuple):
+class _Subject(NamedTuple):
     claim: str
     """ "general", "only" or "case"."""
     senses: tuple[str, ...]
@@ -26,14 +26,14 @@ class _Who(NamedTuple):
     """ "group" for admins, "identifier" for `/health`, "name" for Alice, otherwise nothing."""
 
 
-def _covers(general: _Who, case: _Who) -> bool:
+def _covers(general: _Subject, case: _Subject) -> bool:
     """A bare name is taken to be of the kind in question, for it has the same said of it at length."""
     return set(general.senses) <= set(case.senses) or (
         case.shape == "identifier" and len(general.senses) == 1
     )
 
 
-def _leaves_out(only: _Who, other: _Who) -> bool:
+def _leaves_out(only: _Subject, other: _Subject) -> bool:
     if only.shape == "group" and other.shape in ("name", "identifier"):  # Alice may well be one of the admins
         return False
     mine, theirs = set(only.senses) - GENERIC, set(other.senses) - GENERIC
@@ -42,7 +42,7 @@ def _leaves_out(only: _Who, other: _Who) -> bool:
     return not mine <= theirs and not (theirs and theirs <= mine and other.shape != "group")
 
 
-def _excludes(mine: _Who, theirs: _Who) -> bool:
+def _excludes(mine: _Subject, theirs: _Subject) -> bool:
     if "only" in (mine.claim, theirs.claim):
         return all(_leaves_out(a, b) for a, b in ((mine, theirs), (theirs, mine)) if a.claim == "only")
     return any(_covers(a, b) for a, b in ((mine, theirs), (theirs, mine)) if a.claim == "general")
@@ -63,7 +63,7 @@ COUNTEREXAMPLE = Rule(
 )
 
 
-def positions(clause: Clause) -> Iterator[Position]:
+def positions(clause: Clause) -> Iterator[TopicPosition]:
     subject, holds = clause.subject, clause.share.low > 0
     if not subject or subject[0].text in GRAMMAR["pronouns"]:
         return
@@ -86,7 +86,7 @@ def positions(clause: Clause) -> Iterator[Position]:
     if " " not in topic and not (topic and scale):  # "is healthy" is said of all sorts of things
         topic = f"{_kind(subject) if who.senses else ''} / {topic}"
     if side:
-        yield Position(COUNTEREXAMPLE, f"{topic}: {scale}", side, who, setting)
+        yield TopicPosition(COUNTEREXAMPLE, f"{topic}: {scale}", side, who, setting)
 
 
 def _predicate(clause: Clause) -> tuple[Words, str, bool]:
@@ -107,12 +107,12 @@ def _kind_of_all(subject: Words) -> Words:
     return subject[1:] if subject[0].amount and len(subject) > 1 else subject  # "all 12 shards"
 
 
-def _who(claim: str, subject: Words) -> _Who:
+def _who(claim: str, subject: Words) -> _Subject:
     if claim == "general" or (subject and is_plural(subject[-1])):
-        return _Who(claim, senses(subject), "group")
+        return _Subject(claim, senses(subject), "group")
     if len(subject) != 1:
-        return _Who(claim, senses(subject), "")
-    return _Who(claim, senses(subject), "name" if subject[0].text.isalpha() else "identifier")
+        return _Subject(claim, senses(subject), "")
+    return _Subject(claim, senses(subject), "name" if subject[0].text.isalpha() else "identifier")
 
 
 def _kind(subject: Words) -> str:

@@ -8,7 +8,7 @@ from ..gist import gist
 from ..inflection import spellings, stem
 from ..lexicon import GRAMMAR, sections, word_sets
 from ..nouns import NOUNS, content, is_description
-from ..proposition import Position, Rule
+from ..proposition import Rule, TopicPosition
 from ..shares import FEW, NONE
 from ..verbs import BE, VERBS
 from ..words import Word, Words, find, text_at, word_for
@@ -64,7 +64,7 @@ RULED_OUT = Rule(
 )
 
 
-def positions(clause: Clause) -> Iterator[Position]:
+def positions(clause: Clause) -> Iterator[TopicPosition]:
     if _CUES.isdisjoint(clause.texts) or clause.mood not in ("", "was"):
         return
     words = [*clause.subject, *([] if clause.is_note else [clause.verb]), *clause.rest]
@@ -78,14 +78,14 @@ def positions(clause: Clause) -> Iterator[Position]:
     if clause.share.low:
         strength = stated if stated in ("sole", "partial") else found.strength or stated or "partial"
         yield _blame(effect, cause, strength if clause.affirmed else "partial")
-        yield Position(RULED_OUT, topic, "blamed")
+        yield TopicPosition(RULED_OUT, topic, "blamed")
     elif clause.share in (FEW, NONE) and (
         not stated or find(words, {"root"}) < len(words) or clause.share == NONE
     ):
-        yield Position(RULED_OUT, topic, "cleared")  # "not the main cause" does not clear it
+        yield TopicPosition(RULED_OUT, topic, "cleared")  # "not the main cause" does not clear it
 
 
-def explained_by(clause: Clause, reason: Words) -> Position | None:
+def explained_by(clause: Clause, reason: Words) -> TopicPosition | None:
     """After a symptom, "because" gives its cause. After anything else it gives evidence, and that adds up."""
     if not content(reason) - _VAGUE or not clause.affirmed or find(reason, _CAUSES["evidence"]) < len(reason):
         return None
@@ -109,12 +109,12 @@ def _is_a_share(word: Word) -> bool:
     return word.text in ("1", "50%")  # "one cause", "half of the gap"
 
 
-def _blame(effect: Words, cause: Words, strength: str) -> Position:
+def _blame(effect: Words, cause: Words, strength: str) -> TopicPosition:
     topic, setting = gist([word for word in effect if word.sense not in _VAGUE])
     if cause[0].text == "in":  # where the cause is, which goes with any account of what it is
         topic += " where"
     stems = tuple(sorted({_THEMES.get(word, word) for word in content(cause) - _VAGUE}))
-    return Position(CAUSE, topic, strength, _Blame(stems, strength == "sole"), setting)
+    return TopicPosition(CAUSE, topic, strength, _Blame(stems, strength == "sole"), setting)
 
 
 def _is_symptom(clause: Clause) -> bool:

@@ -8,11 +8,11 @@ from ..gist import gist
 from ..inflection import stem_sets
 from ..lexicon import GRAMMAR
 from ..nouns import content, names_a_cause, names_an_attribute
-from ..proposition import Position, Rule
+from ..proposition import Rule, TopicPosition
 from ..verbs import BE, VERBS, is_participle
 from ..words import Words, text_at
-from .families import Member, is_name, member_of, member_of_kind
-from .nearness import Stand, loosened, near_positions
+from .families import FamilyMember, is_name, member_of, member_of_kind
+from .nearness import RuleMatch, loosened, near_positions
 from .slots import ONLY, UNIQUE, Room, is_superlative, may_name_a_value, phrases, room_for
 
 MAX_VALUE_WORDS = 4
@@ -21,7 +21,7 @@ MAX_VALUE_WORDS = 4
 class _Filling(NamedTuple):
     slot: Words
     value: Words
-    member: Member | None = None
+    member: FamilyMember | None = None
     room: Room = "one"
 
 
@@ -53,7 +53,7 @@ _SEVERAL = frozenset({"and", "or", "also", "too", "both", "either", "not", "than
 _AROUND_A_CHOICE = stem_sets("senses")["around a choice"]
 
 
-def positions(clause: Clause) -> Iterator[Position]:
+def positions(clause: Clause) -> Iterator[TopicPosition]:
     if not clause.affirmed or not clause.rest or clause.has_a_vague_subject:
         return
     if _SEVERAL.isdisjoint(clause.texts) and (
@@ -112,7 +112,7 @@ def _in_the_predicate(clause: Clause) -> _Filling | None:
     return None
 
 
-def _positions(clause: Clause, filling: _Filling) -> Iterator[Position]:
+def _positions(clause: Clause, filling: _Filling) -> Iterator[TopicPosition]:
     slot, value, member, room = filling
     if len(value) > MAX_VALUE_WORDS or value[0].text in GRAMMAR["pronouns"]:
         return
@@ -128,9 +128,9 @@ def _positions(clause: Clause, filling: _Filling) -> Iterator[Position]:
         _Filler(names, member.family if member else "", room),
         "several" if room == "several" else "one",
     )
-    yield Position(CHOICE, topic, side, filler, setting)
+    yield TopicPosition(CHOICE, topic, side, filler, setting)
     if member or side == "one":
         # A member of a family says what sort of thing it is, so "the codec is" adds nothing.
         words = [word for word in value if word not in kind]
-        stand = Stand(words, filler, side, "name", spare=("measure",) if member else ())
+        stand = RuleMatch(words, filler, side, "name", spare=("measure",) if member else ())
         yield from near_positions(NEARLY_CHOICE, clause, stand)

@@ -7,7 +7,7 @@ from ..clauses import Clause
 from ..gist import gist, senses
 from ..inflection import stem
 from ..lexicon import GRAMMAR, sections
-from ..proposition import Position, Rule
+from ..proposition import Rule, TopicPosition
 from ..shares import ALL, FEW, NONE
 from ..verbs import BE, VERBS, is_participle
 from ..words import Words, find, text_at, word_for
@@ -74,7 +74,7 @@ EXTREME = Rule(
 )
 
 
-def positions(clause: Clause) -> Iterator[Position]:
+def positions(clause: Clause) -> Iterator[TopicPosition]:
     if not clause.subject or not clause.rest or clause.mood == "can":
         return
     if order := _ORDERS["verbs"].get(clause.verb.stem):
@@ -95,7 +95,7 @@ def positions(clause: Clause) -> Iterator[Position]:
             yield from _ordered(clause, *_ORDERS["links"][word], left, right, can_recur)
 
 
-def _by_degree(clause: Clause, middle: Words, right: Words) -> Iterator[Position]:
+def _by_degree(clause: Clause, middle: Words, right: Words) -> Iterator[TopicPosition]:
     """The scale is in the words between the verb and "than"."""
     middle = [word for word in middle if not word.amount]
     for at, word in enumerate(middle):
@@ -128,21 +128,23 @@ def _compared(side: Words, scale: str) -> Words:
 
 def _ordered(
     clause: Clause, scale: str, is_ahead: bool, left: Words, right: Words, can_recur: bool = False
-) -> Iterator[Position]:
+) -> Iterator[TopicPosition]:
     if not clause.affirmed and clause.share not in (FEW, NONE):
         return
     left, right = _compared(left, scale), _compared(right, scale)
     topic, _ = gist(left + right)
     order = _Order(senses(left), senses(right), is_ahead, clause.affirmed, can_recur and clause.share != ALL)
-    yield Position(COMPARISON, f"{topic}: {scale}", "stated" if clause.affirmed else "denied", order)
+    yield TopicPosition(COMPARISON, f"{topic}: {scale}", "stated" if clause.affirmed else "denied", order)
     if clause.affirmed and not can_recur:
-        yield Position(EXTREME, f"{gist(right)[0]}: {scale}", "behind one" if is_ahead else "ahead of one")
+        yield TopicPosition(
+            EXTREME, f"{gist(right)[0]}: {scale}", "behind one" if is_ahead else "ahead of one"
+        )
 
 
-def _at_an_end(clause: Clause) -> Iterator[Position]:
+def _at_an_end(clause: Clause) -> Iterator[TopicPosition]:
     """As in "signing is the last step of the release" and "Rust is the fastest"."""
     rest = clause.rest[clause.rest[0].text == "very" :]
     if rest and rest[0].text in _ENDS and clause.affirmed and clause.verb.stem in _BEING_PLACED:
         scale, is_ahead = _ENDS[rest[0].text]
         topic, _ = gist(clause.subject + rest[find(rest, GRAMMAR["prepositions"]) :])
-        yield Position(EXTREME, f"{topic}: {scale}", "ahead of all" if is_ahead else "behind all")
+        yield TopicPosition(EXTREME, f"{topic}: {scale}", "ahead of all" if is_ahead else "behind all")

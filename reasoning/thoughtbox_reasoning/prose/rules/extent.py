@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..clauses import Clause
 from ..gist import gist
 from ..lexicon import GRAMMAR
-from ..proposition import Position, Rule
+from ..proposition import Rule, TopicPosition
 from ..shares import ALL, FEW, MOST, NONE, SHARES, SOME, UNKNOWN, Share
 from ..verbs import BE, VERBS
 from ..words import Words, find, text_at, word_for
@@ -22,7 +22,7 @@ EXTENT = Rule(
 _CIRCUMSTANCES = GRAMMAR["prepositions"] - {"of", "to", "from", "into", "without"} | {"when", "while"}
 
 
-def positions(clause: Clause) -> Iterator[Position]:
+def positions(clause: Clause) -> Iterator[TopicPosition]:
     if clause.share == UNKNOWN:
         return
     share, rest = clause.share, _uncounted(clause)
@@ -37,7 +37,7 @@ def positions(clause: Clause) -> Iterator[Position]:
         yield _position(clause, plain, share.of_the_rest())
     if clause.verb.stem in VERBS["refrains"] and rest and rest[0].ending == "ing":  # "skips verifying it"
         topic, setting = gist([*clause.lead[:-1], *rest], clause.times)
-        yield Position(EXTENT, topic, "fails", share.of_the_rest(), setting)
+        yield TopicPosition(EXTENT, topic, "fails", share.of_the_rest(), setting)
     if clause.verb is BE and rest[0].text in ("absent", "missing"):  # from what does not have it
         is_partial = text_at(rest, 2) == "some"
         lacking = ALL.denied() if is_partial else share.of_the_rest()
@@ -45,16 +45,16 @@ def positions(clause: Clause) -> Iterator[Position]:
     if share == ALL and "except" in clause.texts - {word.text for word in rest}:
         subject = clause.subject[: find(clause.subject, {"except"})]
         topic, setting = gist(subject + clause.lead[len(clause.subject) :] + rest, clause.times)
-        yield Position(EXTENT, topic, "fails", ALL.denied(), setting)
+        yield TopicPosition(EXTENT, topic, "fails", ALL.denied(), setting)
     elif end := _start_of_circumstance(clause, rest):
         # What happened on Monday did happen, which "never" denies.
         topic, setting = gist(clause.lead + rest[:end], clause.times)
-        yield Position(EXTENT, topic, "holds once", SOME, setting)
+        yield TopicPosition(EXTENT, topic, "holds once", SOME, setting)
 
 
-def _position(clause: Clause, rest: Words, share: Share) -> Position:
+def _position(clause: Clause, rest: Words, share: Share) -> TopicPosition:
     topic, setting = gist(clause.lead + rest, clause.times)
-    return Position(EXTENT, topic, "holds" if share.low else "fails", share, setting)
+    return TopicPosition(EXTENT, topic, "holds" if share.low else "fails", share, setting)
 
 
 def _uncounted(clause: Clause) -> Words:

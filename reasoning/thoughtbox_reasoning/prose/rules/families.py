@@ -6,7 +6,7 @@ from ..lexicon import GRAMMAR, sections
 from ..words import Word, Words
 
 
-class Member(NamedTuple):
+class FamilyMember(NamedTuple):
     family: str
     name: str
     is_sole: bool = False
@@ -16,7 +16,7 @@ class Member(NamedTuple):
 
 
 _MEMBERS = {
-    spelling: Member(family.removeprefix("one "), member.split("=")[0], family.startswith("one "))
+    spelling: FamilyMember(family.removeprefix("one "), member.split("=")[0], family.startswith("one "))
     for family, rows in sections("families").items()
     for member in " ".join(rows).split()
     for name in member.split("=")
@@ -25,7 +25,7 @@ _MEMBERS = {
 SPELLINGS = frozenset(_MEMBERS)
 
 
-def member_of(phrase: Words) -> Member | None:
+def member_of(phrase: Words) -> FamilyMember | None:
     """From the listed families. Two more words may come with the name, as in "JSON logs"."""
     members = {_MEMBERS[word.text] for word in phrase if word.text in _MEMBERS}
     if len(members) != 1:
@@ -43,14 +43,14 @@ def member_of(phrase: Words) -> Member | None:
     return member._replace(kind=tuple(others)) if len(others) <= 2 else None
 
 
-def member_of_kind(phrase: Words) -> Member | None:
+def member_of_kind(phrase: Words) -> FamilyMember | None:
     """From a family that the phrase itself names: "cursor pagination", "option B"."""
     if len(phrase) != 2:
         return None
     first, second = phrase
     if (second.is_name or second.amount) and not first.is_name:
-        return Member(first.term, second.term, kind=(first,))
-    return None if first.is_name or second.is_name else Member(second.term, first.term, kind=(second,))
+        return FamilyMember(first.term, second.term, kind=(first,))
+    return None if first.is_name or second.is_name else FamilyMember(second.term, first.term, kind=(second,))
 
 
 def is_name(phrase: Words) -> bool:

@@ -1,6 +1,6 @@
 """Lets two claims meet whose gists differ in a word or two, where those words narrow neither of them.
 
-Such claims share no topic, so each is shelved under its anchors: the first of its weighty words in a fixed
+Such claims share no topic, so each is indexed under its anchors: the first of its weighty words in a fixed
 order. Two claims that differ in one weighty word have an anchor in common.
 """
 
@@ -12,7 +12,7 @@ from ..gist import setting_of
 from ..inflection import stem_sets
 from ..lexicon import GRAMMAR, word_sets
 from ..nouns import NOUNS, is_adjective
-from ..proposition import Position, Rule
+from ..proposition import Rule, TopicPosition
 from ..senses import GENERIC, KINDS
 from ..verbs import BE, VERBS
 from ..words import Word, Words, word_for
@@ -54,7 +54,7 @@ class Wording(NamedTuple):
     verb: str
 
 
-class Stand(NamedTuple):
+class RuleMatch(NamedTuple):
     """What a rule has found in a clause."""
 
     words: Words
@@ -76,7 +76,7 @@ def loosened(rule: Rule, rival_sides: Mapping[str, tuple[str, ...]]) -> Rule:
     return Rule(rule.name, rule.type, rule.advice, rival_sides, excludes, _shared_topic)
 
 
-def near_positions(rule: Rule, clause: Clause, stand: Stand) -> list[Position]:
+def near_positions(rule: Rule, clause: Clause, stand: RuleMatch) -> list[TopicPosition]:
     count = [clause.quantifier] if clause.quantifier and clause.quantifier.amount else []
     words = [word for word in count + clause.lead + clause.rest if word not in stand.words]
     roles = _roles(clause, words, stand.words[-1])
@@ -93,7 +93,9 @@ def near_positions(rule: Rule, clause: Clause, stand: Stand) -> list[Position]:
     ]
     wording = Wording(stand.value, tuple(weighed), tuple(roles), _verb_of(clause).stem)
     setting = setting_of([word for word in words if word.sense not in _ASPECTS], clause.times)
-    return [Position(rule, f"{anchor} ({stand.kind})", stand.side, wording, setting) for anchor in anchors]
+    return [
+        TopicPosition(rule, f"{anchor} ({stand.kind})", stand.side, wording, setting) for anchor in anchors
+    ]
 
 
 def _verb_of(clause: Clause) -> Word:

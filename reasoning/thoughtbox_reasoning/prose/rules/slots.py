@@ -9,7 +9,7 @@ from ..lexicon import GRAMMAR, lines
 from ..nouns import ATTRIBUTES, NOUNS, head, is_description, names_a_cause, names_an_attribute
 from ..verbs import BE, VERBS, is_participle
 from ..words import Word, Words, find, text_at
-from .families import SPELLINGS, Member, is_name, member_of_kind
+from .families import SPELLINGS, FamilyMember, is_name, member_of_kind
 
 Room = Literal["only this", "one", "one of its kind", "planned", "several"]
 
@@ -86,7 +86,7 @@ def phrases(clause: Clause) -> Iterator[tuple[int, Phrase]]:
         verb, start = rest[end - 1] if rest[end - 1].text == "set" else verb, end  # "has TLS set to strict"
 
 
-def room_for(clause: Clause, phrase: Phrase, member: Member | None) -> Room | None:
+def room_for(clause: Clause, phrase: Phrase, member: FamilyMember | None) -> Room | None:
     """How many values the slot before a phrase has room for, or nothing if it is no slot."""
     verb, link, value = phrase[:3]
     if phrase.is_only and (member or not phrase.after) and not clause.is_note:
@@ -121,7 +121,7 @@ def _is_given_a_role(phrase: Phrase) -> bool:
     return is_name(phrase.value) and names_an_attribute(role)
 
 
-def _room_for_a_pick(clause: Clause, phrase: Phrase, member: Member | None) -> Room | None:
+def _room_for_a_pick(clause: Clause, phrase: Phrase, member: FamilyMember | None) -> Room | None:
     verb, link, value, after = phrase[:4]
     purpose = text_at(after, 0) if phrase.is_first and text_at(after, 1) not in ("a", "an") else ""
     has_purpose = purpose in ("for", "as") or (purpose == "to" and verb.stem in VERBS["picks a tool"])
@@ -138,7 +138,7 @@ def _room_for_a_pick(clause: Clause, phrase: Phrase, member: Member | None) -> R
     return "one of its kind" if is_pick and (member or member_of_kind(value)) else None
 
 
-def _takes_one(clause: Clause, phrase: Phrase, member: Member) -> bool:
+def _takes_one(clause: Clause, phrase: Phrase, member: FamilyMember) -> bool:
     """Sessions are stored in one place, but a service writes to many, and an app runs on many systems."""
     verb, link = phrase.verb, phrase.link
     if member.family in _CALENDAR:
@@ -156,7 +156,7 @@ def _takes_one(clause: Clause, phrase: Phrase, member: Member) -> bool:
     return member.is_sole or verb.stem in VERBS["one destination"] or (link in _PLACES and link != "to")
 
 
-def _is_identity(clause: Clause, phrase: Phrase, member: Member | None) -> bool:
+def _is_identity(clause: Clause, phrase: Phrase, member: FamilyMember | None) -> bool:
     """Whether the words after "is" say which one the subject is."""
     noun, value = head(clause.subject), phrase.value
     if noun is None or noun.ending == "s" or names_a_cause(clause.subject):

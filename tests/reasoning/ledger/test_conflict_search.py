@@ -1,6 +1,6 @@
 import pytest
 
-from thoughtbox_reasoning.ledger.reckoning import MAX_SIDES_REOPENED
+from thoughtbox_reasoning.ledger.propagation import MAX_SIDES_REOPENED
 
 
 def timeouts(count):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from thoughtbox_reasoning.ledger import Findings
-from thoughtbox_reasoning.ledger.meaning import Meaning, Reader, Stance
+from thoughtbox_reasoning.ledger.meaning import Meaning, MeaningReader, Stance
 
 SAYINGS = [
     *["p", "¬p", "q", "¬q", "p ∨ q", "p ∧ ¬q", "p → q", "[S1]", "[S2]", "agent-a/CLAIM", "p ⊢ q"],
@@ -66,7 +66,7 @@ def test_history_applies_under_other_rules_and_its_conflicts_can_still_end(new_t
     team = new_team()
     for step in history:
         act(team, *step)
-    with patch.object(Reader, "read", rules):
+    with patch.object(MeaningReader, "read", rules):
         later = team.replayed()
         assert later.picture() == team.picture()
         for step in history:
