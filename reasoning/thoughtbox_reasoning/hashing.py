@@ -52,6 +52,8 @@ class ChainBreak:
 
 @dataclass(frozen=True, slots=True)
 class Verification:
+    """The result of checking a hash chain."""
+
     valid: bool
     checked: int
     breaks: tuple[ChainBreak, ...]

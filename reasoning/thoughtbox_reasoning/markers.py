@@ -1,4 +1,4 @@
-"""Finds the stretches of a text that assert something: its layout, not its meaning."""
+"""Finds the spans of a text that make a statement, by markers and layout. `claims` parses what they say."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Small readings of text that the parsers share. Each takes time linear in the text."""
+"""Text helpers that the parsers share. Each takes time linear in the text."""
 
 import re
 import unicodedata

@@ -1,7 +1,12 @@
 """The conflict engine behind `detect_conflicts` and the server. It is not part of the public API.
 
-`LedgerState` holds what was recorded and depends on no rule. `MeaningIndex` is a cache of what today's rules read in it.
-`Ledger` decides, by way of `drafting`, `conflict_search`, `propagation`, `support` and `advice`.
+The ledger is a truth maintenance system. Claims that state the same proposition form a group, a conflict sets
+groups against each other, and a claim *falls* when it stops being live. What rests on a fallen claim is
+*undermined*.
+
+Start at `engine.Ledger`, which decides. `state` applies the recorded decisions and depends on no rule; `index`
+caches what the current rules read in each claim. A write passes through `drafting` (link statements to earlier
+claims), then `propagation` (work out the consequences), which calls `conflict_search` and `support`.
 """
 
 from .drafting import MAX_MARKERS, TooManyMarkers

@@ -1,10 +1,10 @@
-"""What a model is told of the ledger, and which of its suspicions become conflicts."""
+"""The ledger's interface to model judges: the texts that they read, and the conflicts made of their answers."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from ..prose.reading import MAX_PROSE_CHARS
-from . import conflict_search
+from .conflict_search import HOW_TO_RESOLVE, quote, share_conflict
 from .entries import ClaimEntry, ClaimGroup
 from .records import ADVISORY, Claim, ClaimText, ConflictOpened, NewId, SuspectedConflict
 from .state import LedgerState
@@ -13,6 +13,7 @@ MAX_OPPONENTS = 16
 
 
 def claim_text_of(group: ClaimGroup) -> ClaimText:
+    """Describe a group to a judge. A group with no live claim gets no text, so that the judge forgets it."""
     if not group.members:
         return ClaimText(group.first_id)
     conflicts = (conflict for each in group.oldest.groups for conflict in each.active)
@@ -21,6 +22,7 @@ def claim_text_of(group: ClaimGroup) -> ClaimText:
 
 
 def claim_text(key: str, claim: Claim, opponents: Iterable[str]) -> ClaimText:
+    """Describe a claim to a judge. Refutations, derivations and very long claims get no text."""
     cause = claim.reason if claim.causal else None
     if claim.kind not in ("claim", "premise") or len(claim.text) + len(cause or "") > MAX_PROSE_CHARS:
         return ClaimText(key, claim_id=claim.claim_id)
@@ -30,6 +32,7 @@ def claim_text(key: str, claim: Claim, opponents: Iterable[str]) -> ClaimText:
 
 
 def live_group(state: LedgerState, key: str) -> ClaimGroup | None:
+    """The group of a claim's main point, or None if the claim is unknown or the group has no live claim."""
     entry = state.entries.get(key)
     return entry.groups[0] if entry and entry.groups[0].members else None
 
@@ -37,21 +40,26 @@ def live_group(state: LedgerState, key: str) -> ClaimGroup | None:
 def advise(
     state: LedgerState, suspicions: Iterable[SuspectedConflict], model: str, new_id: NewId
 ) -> Iterator[ConflictOpened]:
-    """While the model thought, a group may have fallen, or another node may have opened the same conflict."""
+    """Open a conflict for each suspected pair that still needs one.
+
+    While the model was working, a claim may have fallen, or another node may have opened the same conflict.
+    """
     for suspicion in suspicions:
         rivals, group = live_group(state, suspicion.rival), live_group(state, suspicion.challenger)
-        if rivals and group and not conflict_search.share_conflict(group.oldest, rivals):
+        if rivals and group and not share_conflict(group.oldest, rivals):
             yield suspected(rivals.oldest, group.oldest, suspicion, model, new_id())
 
 
 def suspected(
     rival: ClaimEntry, entry: ClaimEntry, suspicion: SuspectedConflict, model: str, conflict_id: str
 ) -> ConflictOpened:
+    """Build the advisory conflict for a pair, with the model's score or reason in its explanation."""
     score = None if suspicion.score is None else round(suspicion.score, 3)
     grounds = f'"{suspicion.reason}"' if score is None else f"score {score:.2f}"
     explanation = (
-        f"{conflict_search.quote(rival.claim)}, but {conflict_search.quote(entry.claim)}; the model {model} reads these as a "
-        f"contradiction ({grounds}). Dismiss the conflict if both can hold, or else {conflict_search.HOW_TO_RESOLVE}"
+        f"{quote(rival.claim)}, but {quote(entry.claim)}; the model {model} "
+        f"reads these as a contradiction ({grounds}). "
+        f"Dismiss the conflict if both can hold, or else {HOW_TO_RESOLVE}"
     )
     claim_ids = (rival.claim.claim_id, entry.claim.claim_id)
     return ConflictOpened(

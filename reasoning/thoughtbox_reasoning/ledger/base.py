@@ -1,6 +1,7 @@
-"""The base is the live claims that are known to hold together. New ones are tested against the part they touch.
+"""Checks new claims for logical consistency with the belief base: the live claims known to be consistent.
 
-That part is found afresh for each write, so there is no solver state to lose in a restart.
+Only the part of the base that the new claims can affect goes to the solver. That part is collected again for each
+write, so there is no solver state to lose in a restart.
 """
 
 from collections import deque
@@ -19,7 +20,7 @@ _LOGICAL_TYPES = ("negation", "refutation", "logic")
 
 
 class Core(NamedTuple):
-    """Groups that cannot all hold, oldest first."""
+    """An unsatisfiable core: groups that cannot all hold, oldest first."""
 
     groups: list[ClaimGroup]
     certain: bool
@@ -29,7 +30,10 @@ class Core(NamedTuple):
 
 
 def is_held_out(group: ClaimGroup) -> bool:
-    """A conflict's challenger stays out of the base, or one contradiction would make all contradictory."""
+    """Whether a group is kept out of the base because it is the challenger in a logical conflict.
+
+    An inconsistent base would contradict every later claim.
+    """
     return any(
         each.challenger is group and each.opening.type in _LOGICAL_TYPES and each.all_sides_live
         for each in group.active
@@ -37,13 +41,14 @@ def is_held_out(group: ClaimGroup) -> bool:
 
 
 def needs_solver(index: MeaningIndex, meaning: Meaning) -> bool:
+    """Whether the claim is a formula, or denies a literal of a live formula."""
     return meaning.formula is not None or bool(index.formulas_with(meaning.stance.opposite()))
 
 
 def find_core(
     index: MeaningIndex, new: Mapping[ClaimGroup, Meaning], ignored: set[ClaimGroup], budget: Budget
 ) -> Core | None:
-    """Raises OverBudget if that cannot be settled."""
+    """Find an unsatisfiable core among `new` and the base. Raises OverBudget if the search runs out of steps."""
     touched = _Neighbourhood(index, new, ignored, budget).gather()
     if not any(meaning.formula for meaning in touched.values()):
         return None
@@ -63,9 +68,10 @@ def _as_formula(meaning: Meaning) -> Formula:
 
 
 class _Neighbourhood:
-    """A formula can only be broken by making one of its literals false, so the search follows those alone.
+    """Collects the groups of the base that the new claims could contradict.
 
-    It stops at an atom that a plain claim settles, and at a formula that can hold at no cost to any other.
+    A formula can only be broken by making one of its literals false, so the search follows those alone. It stops
+    at an atom that a plain claim settles, and at a formula that can be satisfied without affecting any other.
     """
 
     def __init__(

@@ -23,6 +23,8 @@ class _Author:
 
 
 class Citations:
+    """An index of claims by author and by step, for resolving references."""
+
     def __init__(self) -> None:
         self._authors: defaultdict[tuple[str, str], _Author] = defaultdict(_Author)
         self._by_names: dict[tuple[str | None, ...], list[_Author]] = {}
@@ -47,13 +49,14 @@ class Citations:
             author.live(entry.claim.kind).pop(entry, None)
 
     def find(self, target: Target, source: Source, *, or_on_main: bool = False) -> ClaimEntry | None:
-        """What is pointed at, whether or not it still stands."""
+        """The claim that `target` refers to, whether or not it is live."""
         found = self._at_step(target, source) if target.agent is None else self._of(target.agent, target)
         if found is None and target.agent is None and or_on_main:
             found = self._chains_by_step.get(target.step or "", {}).get(MAIN)
         return found
 
     def resolve(self, target: Target, source: Source, *, or_on_main: bool = False) -> ClaimEntry | None:
+        """Like `find`, but only a live claim in a compatible scope counts."""
         found = self.find(target, source, or_on_main=or_on_main)
         if found is None or found.status != LIVE:
             return None
@@ -87,5 +90,5 @@ def _put_ranked(index: dict[str, ClaimEntry], key: str, entry: ClaimEntry, step:
 
 
 def _rank(entry: ClaimEntry, step: str) -> tuple[bool, bool]:
-    """The latest wins, but a step's own label beats a thought number, and a claim beats a premise."""
+    """Priority among claims at one step: a label beats a thought number, and a claim a premise. The latest wins ties."""
     return entry.claim.label == step, not entry.is_premise

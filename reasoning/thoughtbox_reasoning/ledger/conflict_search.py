@@ -1,4 +1,4 @@
-"""Finds the conflicts that a group would open, and words them."""
+"""Finds the conflicts that a group of claims would open, and writes their explanations."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -19,7 +19,7 @@ HOW_TO_RESOLVE = "retract the one that is wrong, or mark it outdated if it was t
 
 
 class CandidateConflict(NamedTuple):
-    """A conflict that is not open yet, with a claim for each group. The challenger is last."""
+    """A conflict that is not open yet, with one claim for each group. The challenger (the new one) is last."""
 
     type: str
     certainty: str
@@ -36,7 +36,7 @@ class CandidateConflict(NamedTuple):
 def denials(
     state: LedgerState, entry: ClaimEntry, group: ClaimGroup, meaning: Meaning
 ) -> Iterator[CandidateConflict]:
-    """The negations and refutations, which are certain if their subject is one definite thing."""
+    """Conflicts with live groups that state the exact opposite. They are certain if the subject is one definite thing."""
     is_certain = meaning.stance.is_definite
     advice = "compare the evidence and" if is_certain else _IF_THE_SAME
     for rivals in state.index.taking(meaning.stance.opposite()):
@@ -57,7 +57,7 @@ def denials(
 def clashes(
     index: MeaningIndex, entry: ClaimEntry, group: ClaimGroup, meaning: Meaning
 ) -> Iterator[tuple[CandidateConflict, ConflictState | None]]:
-    """The likely conflicts, one for each topic, and the open conflict on that topic if there is one."""
+    """Likely conflicts by the prose rules, one for each topic, each with the topic's open conflict if it has one."""
     by_topic: dict[str, dict[ClaimGroup, tuple[str, str]]] = {}
     for rivals, clash in index.clashes(meaning):
         by_topic.setdefault(clash.topic, {})[rivals] = clash.type, clash.explanation
@@ -78,6 +78,7 @@ def clashes(
 
 
 def contradiction(core: Core, challenger: ClaimGroup) -> CandidateConflict:
+    """The logic conflict for an unsatisfiable core."""
     groups = [*(group for group in core.groups if group is not challenger), challenger]
     claims = [group.oldest.claim for group in core.groups]
     quoted = "; ".join(map(quote, claims[-_EXPLAINED_CLAIMS:]))
@@ -97,7 +98,10 @@ def contradiction(core: Core, challenger: ClaimGroup) -> CandidateConflict:
 
 
 def share_conflict(entry: ClaimEntry, rivals: ClaimGroup) -> bool:
-    """Two claims make one conflict, even if both their points and their causes differ."""
+    """Whether a claim is in the group, or already in a conflict with it.
+
+    Two claims get one conflict, even if both their main points and their causes differ.
+    """
     if entry in rivals.members:
         return True
     return any(ours.active for ours in entry.groups) and any(
@@ -114,6 +118,7 @@ def _is_on(index: MeaningIndex, conflict: ConflictState, topic: str) -> bool:
 
 
 def quote(claim: Claim) -> str:
+    """A clause for an explanation that says who claims what."""
     author = clip(author_label(claim.source.agent_name, claim.source.agent_id), _EXPLAINED_CHARS)
     if claim.target and claim.reason:
         return f'{author} disputes it because "{clip(claim.reason, _EXPLAINED_CHARS)}"'

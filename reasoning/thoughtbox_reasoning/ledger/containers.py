@@ -1,4 +1,4 @@
-"""Two small collections that keep a question's cost to the size of its answer."""
+"""Two containers that let a query cost no more than the size of its answer."""
 
 import bisect
 from collections.abc import Hashable, Iterable, Iterator, Reversible
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class MultiMap(Generic[T]):
-    """Items by tag, in the order put."""
+    """Maps each tag to a set of items, in insertion order."""
 
     def __init__(self) -> None:
         self._items: dict[Hashable, dict[T, None]] = {}
@@ -28,7 +28,7 @@ class MultiMap(Generic[T]):
 
 
 class StatusList(Generic[T]):
-    """Items in the order made, each with a status to list it by."""
+    """An append-only list whose items can also be listed by their current status."""
 
     def __init__(self) -> None:
         self.items: list[T] = []

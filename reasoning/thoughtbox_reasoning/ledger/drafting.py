@@ -1,4 +1,4 @@
-"""From the statements of a text to claims that can be recorded, each tied to the earlier ones that it names."""
+"""Turns a text's statements into claims, each linked to the earlier claims that it repeats, cites or refutes."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -27,10 +27,11 @@ class TooManyMarkers(ValueError):
 def meanings_of(
     state: LedgerState, reader: MeaningReader, said: Statement | Claim, target_id: str | None
 ) -> Meanings:
+    """The meanings of a statement's main point and of its cause. Either may be None."""
     if target_id is None:
         cause = said.reason if said.causal and said.kind != "refutation" else None
         return reader.read(said.kind, said.text, cause)
-    # To refute a claim is to take the group against it, or against the cause that it gives for a symptom.
+    # To refute a claim is to deny its main point, or the cause that it gives for a symptom.
     point, *because = map(state.index.meanings.get, state.entries[target_id].groups)
     disputed = next((meaning for meaning in because if meaning and meaning.propositions), point)
     return disputed and disputed.denied(), None
@@ -87,7 +88,7 @@ class Drafter:
         return group.first_id if group else self._first_ids.get((stance, is_cause))
 
     def _grounds(self, statement: Statement, point: Meaning | None) -> Iterator[str | None]:
-        """Each look-up counts against the allowance, whether or not it finds a claim."""
+        """The ids of the claims that a statement rests on. Each look-up counts against the limit, even a miss."""
         for found in islice(self._look_up(statement, point), self._links_left):
             self._links_left -= 1
             yield found

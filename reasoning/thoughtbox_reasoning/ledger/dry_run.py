@@ -1,4 +1,4 @@
-"""What a claim would run into, found without recording it."""
+"""Finds the conflicts that a text would cause, without recording it."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,10 @@ _NO_ID = ""
 def dry_run(
     state: LedgerState, statements: Iterable[Statement], source: Source
 ) -> tuple[list[Conflict], bool]:
-    """Each statement is tried by itself. A conflict that is not open yet has no id, and is `possible`."""
+    """Check each statement separately. Returns the conflicts, and whether everything could be checked.
+
+    A conflict that is not open yet has no id, and the status `possible`.
+    """
     drafter, budget = Drafter(state, source, lambda: _NO_ID), Budget()
     conflicts: dict[ConflictState, None] = {}
     complete = True
@@ -42,7 +45,10 @@ def dry_run(
 
 
 class DryRunClaims:
-    """Statements to put to a model, keyed by their numbers. One that repeats a live claim was judged as that."""
+    """Unrecorded statements for a model judge, keyed by their numbers.
+
+    One that repeats a live claim is left out, because that claim has been judged already.
+    """
 
     def __init__(self, state: LedgerState, statements: Iterable[Statement], source: Source) -> None:
         self.claim_texts: list[ClaimText] = []
@@ -72,7 +78,7 @@ class DryRunClaims:
                 yield replace(describe(conflict), status="possible")
 
     def _opponents(self, entry: ClaimEntry, groups: dict[ClaimGroup, Meaning]) -> Iterator[ClaimGroup]:
-        """The groups that the rules set against it, or that it was dismissed with."""
+        """The groups that the rules already find against it, or that were in a dismissed conflict with it."""
         index = self._state.index
         for meaning in groups.values():
             rivals = [*index.taking(meaning.stance.opposite()), *(each for each, _ in index.clashes(meaning))]
@@ -82,6 +88,7 @@ class DryRunClaims:
 
 
 def _unrecorded(drafter: Drafter, statement: Statement) -> tuple[ClaimEntry, dict[ClaimGroup, Meaning]]:
+    """A temporary entry and groups for a statement, which the ledger's state does not know of."""
     claim = drafter.draft(statement)
     meanings = zip((False, True), drafter.meanings[_NO_ID], strict=True)
     groups = {ClaimGroup(_NO_ID, is_cause): meaning for is_cause, meaning in meanings if meaning}

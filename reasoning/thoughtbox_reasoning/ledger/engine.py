@@ -1,4 +1,4 @@
-"""The ledger's decisions. They change nothing: each is yielded, recorded by the caller and then applied."""
+"""The ledger's commands. None changes state itself: it yields changes, which the caller records and then applies."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import islice
@@ -74,7 +74,7 @@ class Ledger(Queries):
         if revises is None and all(map(self._stands_alone, written)):
             return NOTHING_FOUND
         propagation = Propagation(self._state, new_id)
-        # A plain claim speaks for its group before a refutation does.
+        # Explanations quote a plain claim of the group in preference to a refutation.
         for entry in sorted(written, key=lambda entry: entry.claim.kind == "refutation"):
             for group in entry.groups:
                 if group.unchecked or group.oldest.added_at >= written[0].added_at:
@@ -103,9 +103,9 @@ class Ledger(Queries):
         return propagation.findings()
 
     def outdate(self, claim_id: str, reason: str, new_id: NewId) -> Judgement:
-        """Say that a claim, wherever its author made it, was true until the world changed.
+        """Mark a claim, and its author's repeats of it, as having been true until something changed.
 
-        If it has fallen already, what that undermined is restored.
+        If the claim has already fallen, the claims that its fall undermined are restored.
         """
         propagation, entry = Propagation(self._state, new_id), self._state.entries[claim_id]
         repeats = _claims_on([entry.groups[0]], entry.author.principal) if entry.status == LIVE else []
@@ -114,7 +114,11 @@ class Ledger(Queries):
         return propagation.findings()
 
     def losers(self, conflict_id: str, claim_id: str, *, kept: bool, only_of: str | None = None) -> list[str]:
-        """The claims that go if a claim's group is `kept`, or else given up; perhaps only one member's."""
+        """The ids of the claims to withdraw to resolve a conflict.
+
+        With `kept`, those are the claims against `claim_id`; otherwise those on its side. `only_of` limits them
+        to one member's claims.
+        """
         conflict = self._state.conflicts[conflict_id]
         named = next(group for group in self._state.entries[claim_id].groups if group in conflict.side_of)
         side = conflict.side_of[named]
@@ -132,7 +136,7 @@ class Ledger(Queries):
     def resolve(
         self, conflict_id: str, losers: Sequence[str], reason: str, new_id: NewId, *, outdated: bool = False
     ) -> Judgement:
-        """Take `losers` down. The conflict closes unless other claims still hold their group."""
+        """Retract or outdate `losers`. The conflict closes unless other live claims still hold their side."""
         propagation, conflict = Propagation(self._state, new_id), self._state.conflicts[conflict_id]
         propagation.resolutions[conflict] = reason
         entries = [self._state.entries[claim_id] for claim_id in losers]
@@ -147,19 +151,19 @@ class Ledger(Queries):
         return propagation.findings()
 
     def dismiss(self, conflict_id: str, reason: str) -> Judgement:
-        """Close a conflict as no conflict. Its claims stay live, and their propositions never alert again."""
+        """Close a conflict as a false alarm. Its claims stay live, and the same propositions never conflict again."""
         yield ConflictClosed(conflict_id, reason, DISMISSED)
         return NOTHING_FOUND
 
     def flag(self, raised: Flag, new_id: NewId) -> Generator[Change, None, str]:
-        """Open a conflict between two live claims, unless they have one. Returns the id of the one that stands."""
+        """Open a conflict between two live claims, unless they have one. Returns the new or existing conflict's id."""
         return flag(self._state, raised, new_id)
 
     def say_the_same(self, claim_id: str, other_id: str) -> bool:
         return opposed_groups(self._state.entries[claim_id], self._state.entries[other_id]) is None
 
     def advise(self, suspicions: Iterable[SuspectedConflict], model: str, new_id: NewId) -> Judgement:
-        """Open an advisory conflict for each of a model's suspicions that still stands. No claim moves."""
+        """Open an advisory conflict for each pair that a model suspects, if both are live. No claim changes status."""
         yield from advise(self._state, suspicions, model, new_id)
         return NOTHING_FOUND
 
@@ -170,9 +174,9 @@ class Ledger(Queries):
     def related_to_text(
         self, text: str, scope: str | None, agent_id: str | None, conflicts: Iterable[Conflict]
     ) -> list[Related]:
-        """What is near a text that is not to be recorded, apart from the `conflicts` that it would be in.
+        """The live claims related to an unrecorded text, except those in the `conflicts` that it would open.
 
-        A statement that the agent has on record stands for that claim. Any other has no id.
+        A statement that the agent has already recorded is reported as that claim. Any other has no id.
         """
         drafter = Drafter(self._state, Source("", agent_id, scope=scope), lambda: "")
         claims = [
@@ -182,10 +186,11 @@ class Ledger(Queries):
         return related_to_all(self._state, claims, {entry.groups[0] for entry in involved if entry})
 
     def dry_run_claims(self, text: str, scope: str | None = None) -> DryRunClaims:
-        """A text that is not to be recorded, made ready for a model."""
+        """Prepare a text's claims for a model judge, without recording them."""
         return DryRunClaims(self._state, _within_limit(statements_in(text)), _dry_run_source(scope))
 
     def _recorded_duplicate(self, draft: Claim) -> Claim:
+        """The author's latest live claim that says the same as `draft`, or else `draft` itself."""
         first = self._state.entries.get(draft.restates or "")
         for author, entries in first.groups[0].by_author.items() if first else ():
             if author.agent_id == draft.source.agent_id:
@@ -193,10 +198,11 @@ class Ledger(Queries):
         return draft
 
     def _stands_alone(self, entry: ClaimEntry) -> bool:
-        """Most claims are new, and nothing on record bears on them."""
+        """The fast path for most claims: it is new, and nothing on record bears on it."""
         return entry.claim.restates is None and all(map(self._state.index.is_unopposed, entry.groups))
 
     def _overtaken_by(self, entry: ClaimEntry) -> Iterator[ClaimEntry]:
+        """The same author's earlier claims that say the opposite, which this one supersedes."""
         index = self._state.index
         for meaning in filter(None, map(index.meanings.get, entry.groups)):
             stance = meaning.stance.opposite()
@@ -208,7 +214,7 @@ class Ledger(Queries):
             )
 
     def _restore(self, propagation: Propagation, entry: ClaimEntry) -> Changes:
-        """Stating an undermined claim again vouches for it. Merely assuming it does not."""
+        """Restore the author's undermined claims that this one restates. A premise restores only premises."""
         earlier = (
             self._state.undermined[entry.groups[0], entry.author.principal] if entry.status == LIVE else ()
         )
@@ -218,7 +224,10 @@ class Ledger(Queries):
             yield from self._drop_unused_premises(propagation, restated)
 
     def _drop_unused_premises(self, propagation: Propagation, settled: Iterable[ClaimEntry]) -> Changes:
-        """Once a thought's conclusions are all dealt with, its undermined premises need no call of their own."""
+        """Supersede a thought's undermined premises once none of its conclusions is undermined.
+
+        This saves the author from retracting each premise separately.
+        """
         for ref in dict.fromkeys(entry.claim.source.ref for entry in settled if not entry.is_premise):
             left = [entry for entry in self._state.by_ref[ref] if entry.status == UNDERMINED]
             for entry in left if all(entry.is_premise for entry in left) else ():
@@ -231,10 +240,10 @@ class Ledger(Queries):
         for entry in entries:
             if entry.status != OUTDATED:
                 yield from propagation.move(entry, OUTDATED, reason)
-        # A premise that only repeats the claim goes with it, or it would go on contradicting the news.
+        # A premise that only repeats the claim goes with it, or it would contradict the newer claim.
         for entry in _claims_on([group for group in unbacked if not group.backers], None):
             yield from propagation.move(entry, OUTDATED, reason)
-        # So does one that its author gave up on hearing that news, and with it the blame for what it brought down.
+        # So does a premise that its author superseded for the same reason, which clears its dependents.
         for ref in dict.fromkeys(entry.claim.source.ref for entry in dependents):
             for entry in self._state.by_ref[ref]:
                 group = entry.groups[0]

@@ -1,4 +1,4 @@
-"""The parts of the ledger's state: claims, grouped into the groups that they take, and disputes between groups."""
+"""The parts of the ledger's state: claims, groups of claims that say the same, and conflicts between groups."""
 
 from collections import Counter, deque
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from .records import FLAGGED, LIVE, Claim, ConflictClosed, ConflictOpened, Sourc
 
 
 class AuthorKey(NamedTuple):
-    """Claims in one author are one line of thought, in which a contradiction is a change of mind."""
+    """An agent on one chain. When two claims with the same key contradict, the author has changed its mind."""
 
     agent_id: str | None
     agent_name: str | None
@@ -23,9 +23,9 @@ def author_key(source: Source) -> AuthorKey:
 
 @dataclass(slots=True, eq=False)
 class ClaimEntry:
-    """A claim and its standing. It takes a group with its main point, and another if it gives a cause.
+    """A claim and its current status. It is in one group for its main point, and a second if it gives a cause.
 
-    Times are readings of the ledger's own clock.
+    `added_at` and `fell_at` are readings of the ledger's logical clock.
     """
 
     claim: Claim
@@ -36,7 +36,7 @@ class ClaimEntry:
     status: str = LIVE
     fell_at: int | None = None
     shown: InvolvedClaim | None = None
-    """As a conflict last listed it."""
+    """A cache of its view in conflict listings."""
 
     @property
     def is_premise(self) -> bool:
@@ -45,9 +45,9 @@ class ClaimEntry:
 
 @dataclass(slots=True, eq=False)
 class ClaimGroup:
-    """A proposition, with the live claims that state it. `backers` counts those that are not premises.
+    """The live claims that state one proposition. `backers` counts those that are not premises.
 
-    `conflicts` holds all that it has been in, and `active` the open and the dismissed ones.
+    `conflicts` holds every conflict that the group has been in, and `active` the open and the dismissed ones.
     """
 
     first_id: str
@@ -61,7 +61,7 @@ class ClaimGroup:
 
     @property
     def oldest(self) -> ClaimEntry:
-        """The claim that it is quoted by: its oldest."""
+        """The oldest live claim, which explanations quote for the group."""
         return next(iter(self.members))
 
     @property
@@ -90,8 +90,8 @@ class ClaimGroup:
 class ConflictState:
     """A conflict's state: the claims that opened it, and the latest of those that joined.
 
-    Groups that stand or fall together share a side. `live_groups` counts the live groups of each side that has
-    any, and `authors` the live claims of each author.
+    `side_of` gives each group's side, by number; the groups on a side win or lose together. `live_groups` counts
+    the live groups of each side that has any, and `authors` the live claims of each author.
     """
 
     opening: ConflictOpened
@@ -127,6 +127,6 @@ class ConflictState:
         return self.is_certain or self.opening.type == "logic"
 
     def involves(self, member: ClaimEntry) -> bool:
-        """Whether a claim on one of the groups was live at some time while this was open."""
+        """Whether a claim in one of the groups was live at some time while this was open."""
         came_in_time = self.closed_at is None or member.added_at < self.closed_at
         return came_in_time and (member.fell_at is None or member.fell_at > self.opened_at)

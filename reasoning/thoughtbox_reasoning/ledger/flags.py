@@ -13,7 +13,11 @@ _EXPLAINED_REASON_CHARS = 300
 
 
 class Flag(NamedTuple):
-    """`by` is the flagger's id, and `label` its name in the explanation. One that `insists` outweighs a dismissal."""
+    """A request to open a conflict between two claims.
+
+    `by` is the flagger's id, and `label` its name in the explanation. With `insists`, an earlier dismissal is
+    ignored.
+    """
 
     claim_id: str
     against: str
@@ -29,6 +33,7 @@ def opposed_groups(one: ClaimEntry, other: ClaimEntry) -> tuple[ClaimGroup, Clai
 
 
 def flag(state: LedgerState, raised: Flag, new_id: NewId) -> Generator[Change, None, str]:
+    """Open a flagged conflict, replacing any weaker one between the pair. Returns the new or existing conflict's id."""
     pair = (state.entries[raised.claim_id], state.entries[raised.against])
     earlier, later = sorted(pair, key=lambda entry: entry.added_at)
     shared = {
@@ -38,7 +43,7 @@ def flag(state: LedgerState, raised: Flag, new_id: NewId) -> Generator[Change, N
         for theirs in later.groups
         if conflict.side_of.get(theirs, conflict.side_of[ours]) != conflict.side_of[ours]
     }
-    # A conflict of three or more groups says something else than that these two contradict each other.
+    # A conflict of three or more sides does not say that these two contradict each other.
     same_pair = [each for each in shared if each.closing is None and each.side_count == 2]
     dismissed = [] if raised.insists else [each for each in shared if each.closing]
     if existing := [each for each in same_pair if each.is_blocking] or dismissed:
@@ -49,7 +54,8 @@ def flag(state: LedgerState, raised: Flag, new_id: NewId) -> Generator[Change, N
     ids = (earlier.claim.claim_id, later.claim.claim_id)
     explanation = (
         f"{quote(earlier.claim)}, but {quote(later.claim)}; {raised.label} flagged this: "
-        f'"{clip(raised.reason, _EXPLAINED_REASON_CHARS)}". Dismiss the conflict if both can hold, or else {HOW_TO_RESOLVE}'
+        f'"{clip(raised.reason, _EXPLAINED_REASON_CHARS)}". '
+        f"Dismiss the conflict if both can hold, or else {HOW_TO_RESOLVE}"
     )
     conflict_id = new_id()
     yield ConflictOpened(

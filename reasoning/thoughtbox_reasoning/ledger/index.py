@@ -1,4 +1,4 @@
-"""Groups by what they mean, so that finding a rival never scans. A cache: replay builds it anew."""
+"""Indexes claim groups by meaning, so that finding a contradiction needs no scan."""
 
 from collections.abc import Collection
 
@@ -9,6 +9,8 @@ from .meaning import Meaning, Stance
 
 
 class MeaningIndex:
+    """Derived from the claims by the current rules. It is never stored: a replay rebuilds it."""
+
     def __init__(self) -> None:
         self.meanings: dict[ClaimGroup, Meaning] = {}
         # One stance has several groups only if earlier rules told them apart, or one is a "because".
@@ -24,11 +26,12 @@ class MeaningIndex:
         return bool(self._formulas)
 
     def register(self, group: ClaimGroup, meaning: Meaning) -> None:
+        """Record a new group's meaning."""
         self.meanings[group] = meaning
         self._by_stance[meaning.stance] = (*self._by_stance.get(meaning.stance, ()), group)
 
     def enter(self, group: ClaimGroup) -> None:
-        """The group has its first live claim."""
+        """Make a group findable as a rival. Call it when the group gains its first live claim."""
         if (meaning := self.meanings.get(group)) is None:
             return
         scope, self._last_asked = meaning.stance.scope, None
@@ -41,7 +44,7 @@ class MeaningIndex:
             self._formulas.setdefault(stance, {})[group] = None
 
     def leave(self, group: ClaimGroup) -> None:
-        """The group has lost its last live claim."""
+        """Undo `enter`. Call it when the group loses its last live claim."""
         if (meaning := self.meanings.get(group)) is None:
             return
         scope, self._last_asked = meaning.stance.scope, None
@@ -56,15 +59,16 @@ class MeaningIndex:
                 del self._formulas[stance]
 
     def known(self, stance: Stance, *, is_cause: bool = False) -> ClaimGroup | None:
-        """The group that a new claim with this stance belongs on, live or not."""
+        """The group that a new claim with this stance belongs in, live or not."""
         groups = [group for group in self._by_stance.get(stance, ()) if group.is_cause == is_cause]
         return max(groups, key=lambda group: bool(group.members)) if groups else None
 
     def taking(self, stance: Stance) -> list[ClaimGroup]:
+        """The live groups that take this stance."""
         return [group for group in self._by_stance.get(stance, ()) if group.members]
 
     def formulas_with(self, stance: Stance) -> Collection[ClaimGroup]:
-        """The live formulas that this literal can help to hold."""
+        """The live groups whose formulas contain this literal."""
         return self._formulas.get(stance, ())
 
     def is_unopposed(self, group: ClaimGroup) -> bool:
@@ -76,7 +80,7 @@ class MeaningIndex:
         return not (against in self._by_stance or against in self._formulas or self.clashes(meaning))
 
     def clashes(self, meaning: Meaning) -> list[tuple[ClaimGroup, Clash]]:
-        """The live groups that the prose rules set against a meaning."""
+        """The live groups that the prose rules find to contradict a meaning. The last answer is cached."""
         scope = meaning.stance.scope
         if self._last_asked is None or self._last_asked[0] is not meaning:
             rivals = self._prose[scope].rivals if scope in self._prose else lambda _: ()
@@ -88,7 +92,7 @@ class MeaningIndex:
         return self._last_asked[1]
 
     def topic_of(self, conflict: ConflictState) -> str | None:
-        """What today's rules take a likely conflict to be about."""
+        """The topic of a likely conflict, according to the current rules."""
         if conflict not in self._topics:
             clash = self.clash_between(next(iter(conflict.side_of)), conflict.challenger)
             self._topics[conflict] = clash.topic if clash else None

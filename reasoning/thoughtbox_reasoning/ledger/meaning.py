@@ -1,4 +1,4 @@
-"""What a claim's words assert under today's rules. None of it is ever recorded."""
+"""Reads what a claim asserts, under the current rules. The result is never stored, so the rules are free to change."""
 
 import re
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ _FORMAL = re.compile(r"[¬∧∨↔]|&&|\|\||^\(")
 
 
 class Stance(NamedTuple):
-    """That a proposition holds, or does not, in a scope."""
+    """A literal: the proposition named by `key` is true (`holds`) or false, within a scope."""
 
     scope: str
     key: str
@@ -44,7 +44,7 @@ class Stance(NamedTuple):
 
     @property
     def is_definite(self) -> bool:
-        """If not, it and its opposite may speak of different things, and no conflict between them is certain."""
+        """Whether the subject is one definite thing. If not, a conflict with the opposite is never certain."""
         return not self.key.startswith(INDEFINITE)
 
     def opposite(self) -> "Stance":
@@ -53,7 +53,11 @@ class Stance(NamedTuple):
 
 @dataclass(slots=True)
 class Meaning:
-    """`propositions` are for the prose rules. A compound has a `formula` over keys, unless it is `unread`."""
+    """What a claim asserts.
+
+    `propositions` are the input of the prose rules. A compound claim has a `formula` whose atoms are proposition
+    keys. `unread` marks a claim that was past the text's limits, and is compared only by its exact words.
+    """
 
     stance: Stance
     propositions: tuple[Proposition, ...] = ()
@@ -65,7 +69,7 @@ class Meaning:
 
 
 class MeaningReader:
-    """Reads the statements of one text, which share one allowance of length and of operators."""
+    """Reads the statements of one text, which share one budget of characters and of operators."""
 
     def __init__(self, scope: str | None) -> None:
         self._scope = fold(scope) if scope else ""
@@ -74,7 +78,7 @@ class MeaningReader:
         self._propositions: dict[tuple[str, bool], Proposition] = {}
 
     def read(self, kind: Kind, text: str, cause: str | None = None) -> tuple[Meaning | None, Meaning | None]:
-        """The main point, and that it is so because of `cause`."""
+        """The meanings of the main point, and of the claim that `cause` explains it."""
         operators, chars = count_operators(text), len(text) + len(cause or "")
         if operators > self._operators_left or chars > self._chars_left:
             return self._unread(kind, text), None
@@ -169,14 +173,14 @@ def _read_atom(text: str, negated: bool) -> Proposition:
 
 
 def _lower_if_all_caps(text: str) -> str:
-    """In a sentence that is all capitals they mark no names, but "8 B" is still not "8 b"."""
+    """Lower the case of an all-capitals sentence, where capitals mark no names. Units ("8 B") keep theirs."""
     if not text.isupper() or text.count(" ") < 2:
         return text
     return _CAPITAL_UNIT_OR_LETTER.sub(lambda found: found[1] or found[0].lower(), text)
 
 
 def _unwrap(text: str) -> tuple[str, bool]:
-    """Even around what is no formula, ¬(…) denies it."""
+    """Strip an enclosing ¬(…), even around plain prose, and say whether there was one."""
     return (text[2:-1], True) if text.startswith("¬(") and text.endswith(")") else (text, False)
 
 
@@ -187,6 +191,7 @@ def _formula_with_cause(words: str) -> str | None:
 
 
 def _verbatim(text: str, negated: bool) -> Proposition:
+    """A proposition keyed by a hash of the text, so that only the same words match it."""
     spelling = fold(text.replace("`", "")).rstrip(". ").encode(errors="surrogatepass")
     atoms = _CONNECTIVE.split(text[:_MAX_KEY_CHARS])
     mark = INDEFINITE if any(read(atom).key.startswith(INDEFINITE) for atom in atoms if " " in atom) else ""

@@ -1,4 +1,4 @@
-"""All that follows from one write: claims fall, others are undermined, conflicts close, and new ones open."""
+"""Works out the consequences of one write: claims fall, their dependents are undermined, and conflicts close or open."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -24,7 +24,8 @@ from .state import LedgerState
 from .support import resting_on
 
 MAX_AFFECTED_PER_CHANGE = 1000
-# With more values than this left, reopening the conflict would cost as much as all of them did.
+# A conflict that loses a side is closed, and reopened among the rest. With more sides than this left,
+# that would cost too much, so it stays open.
 MAX_SIDES_REOPENED = 8
 # Past this, what several of one write's fallen claims undermine is blamed on the first of them alone.
 MAX_CLAIMS_BLAMED = 20_000
@@ -35,11 +36,11 @@ Changes = Iterator[Change]
 
 
 class Propagation:
-    """Each change that it yields must be applied to the ledger before the next is asked for."""
+    """The working state of one command. Apply each change that it yields before asking for the next."""
 
     def __init__(self, state: LedgerState, new_id: NewId) -> None:
         self.to_check: dict[ClaimGroup, ClaimEntry | None] = {}
-        """The groups that are new to the base, each with the claim that should speak for it."""
+        """The groups that are new to the base, each with the claim to quote for it."""
         self.reported: dict[ConflictState, None] = {}
         self.resolutions: dict[ConflictState, str] = {}
         self._state = state
@@ -66,7 +67,7 @@ class Propagation:
             self._emptied.update((group, None) for group in entry.groups if not group.members)
 
     def take_down(self, entries: Iterable[ClaimEntry], status: str, reason: str) -> Changes:
-        """Take claims down, and undermine all that rests on them."""
+        """Retract or supersede claims, and undermine everything that rests on them."""
         by_group: dict[ClaimGroup, list[ClaimEntry]] = {}
         for entry in list(entries):
             yield from self.move(entry, status, reason)
@@ -82,7 +83,7 @@ class Propagation:
             yield from self._undermine(min(roots, key=lambda root: root.is_premise), affected)
 
     def conclude(self) -> Changes:
-        """Close the conflicts that lost a group, and check the new groups and the survivors."""
+        """Close the conflicts that lost a side, and check new and surviving groups, until nothing changes."""
         while self._emptied or self.to_check:
             yield from self._close()
             waiting = self._next_round()
@@ -96,7 +97,7 @@ class Propagation:
                     yield from self._open_clashes(_entry_to_quote(group, waiting[group]), group, meaning)
 
     def _next_round(self) -> dict[ClaimGroup, ClaimEntry | None]:
-        """A refutation waits for the claims beside it, so that it only joins a conflict that they open."""
+        """Take the next groups to check. Refutations go last, to join a conflict that the other claims open."""
         waiting = self.to_check
         later = {group: entry for group, entry in waiting.items() if entry and entry.claim.target}
         self.to_check = {} if len(later) == len(waiting) else dict(later)
@@ -129,6 +130,7 @@ class Propagation:
                     self.to_check.setdefault(group)
 
     def _stays_open(self, conflict: ConflictState) -> bool:
+        """Whether a conflict that lost a side has too many left to reopen, and they still disagree."""
         if conflict.is_formal or len(conflict.live_groups) <= MAX_SIDES_REOPENED:
             return False
         newest, *others = islice(
@@ -156,7 +158,7 @@ class Propagation:
                     yield from self._join(opener, joining)
 
     def _check_logic(self, groups: dict[ClaimGroup, Meaning]) -> Changes:
-        """Test the groups against the base all at once, and again without each one that breaks it."""
+        """Check the groups against the belief base together, then again without each one that contradicts it."""
         tested = [group for group in groups if not group.is_cause and not base.is_held_out(group)]
         unchecked = {group for group in tested if groups[group].unread}
         formal = (groups[group] for group in tested if base.needs_solver(self._index, groups[group]))
@@ -174,7 +176,7 @@ class Propagation:
                 yield ClaimStatusChanged(group.oldest.claim.claim_id, LIVE, reason, group in unchecked)
 
     def _check_logic_in_scope(self, new: dict[ClaimGroup, Meaning]) -> Changes:
-        """Takes out of `new` each group that is found wanting."""
+        """Open a conflict for each unsatisfiable core, and remove its challenger from `new`."""
         ignored = set(self.to_check)
         while new and (core := base.find_core(self._index, new, ignored, self._budget)):
             challenger = next((group for group in reversed(core.groups) if group in new), core.groups[-1])
@@ -206,7 +208,7 @@ def _entry_to_quote(group: ClaimGroup, preferred: ClaimEntry | None) -> ClaimEnt
 def _existing_side_of_author(
     refutation: ClaimEntry, group: ClaimGroup, disputed: ClaimGroup
 ) -> Joining | None:
-    """A refutation adds no conflict if its author already opposes the claim that it points at."""
+    """The side for a refutation to join, if its author already opposes the target in an open conflict."""
     for conflict in disputed.open_conflicts:
         # Joined to a model's advice, a refutation would block nothing.
         if refutation.author in conflict.authors and conflict.opening.type not in ("logic", "semantic"):
@@ -217,7 +219,10 @@ def _existing_side_of_author(
 
 
 def _changed_mind(core: base.Core) -> list[ClaimEntry]:
-    """Of two claims in one author that cannot both hold, the older. Among more, none is plainly the one."""
+    """The claims to supersede when a core is one author's change of mind: the older of two.
+
+    In a larger core, no single claim is clearly the one that was given up.
+    """
     if not core.certain or len(core.groups) != 2:
         return []
     older, newer = sorted(core.groups, key=lambda group: next(reversed(group.members)).added_at)

@@ -1,4 +1,4 @@
-"""The questions that the ledger answers. None costs more for a longer history."""
+"""The ledger's read-only queries. They use indexes, so their cost does not grow with the history."""
 
 import bisect
 from collections.abc import Iterable, Iterator
@@ -17,12 +17,14 @@ from .support import resting_on
 
 
 class Queries:
+    """The read-only half of `Ledger`."""
+
     def __init__(self) -> None:
         self._state = LedgerState()
 
     @property
     def has_formulas(self) -> bool:
-        """Without a live formula, no short text can give the solver much to do."""
+        """Whether any formula is live. If none is, a short text cannot give the solver much work."""
         return self._state.index.has_formulas
 
     def has_claim(self, claim_id: str) -> bool:
@@ -80,7 +82,7 @@ class Queries:
         return (entry.claim for entry in resting_on(self._state, roots, set(), even_if_backed=True))
 
     def assertion(self, claim: Claim) -> str:
-        """What a claim says is so, in words that cannot be read the other way round."""
+        """The text of what a claim asserts, with a refutation's denial spelled out."""
         return self._state.assertion(claim)
 
     def related(self, claim: Claim, limit: int = RELATED_PER_CLAIM, *, before: bool = False) -> list[Claim]:
@@ -88,7 +90,7 @@ class Queries:
         return [each.claim for each in nearest(self._state, claim, limit, before=before)]
 
     def related_to(self, claim_ids: Iterable[str]) -> list[Related]:
-        """What is near those of the claims that are live."""
+        """Other agents' claims that are related to the live ones among `claim_ids`."""
         entries = map(self._state.entries.__getitem__, claim_ids)
         return related_to_all(self._state, [entry.claim for entry in entries if entry.status == LIVE])
 
@@ -101,16 +103,16 @@ class Queries:
 
     @property
     def group_change_count(self) -> int:
-        """How often a group has come or gone. A reader that follows the turnover knows which are live."""
+        """How many times a group has become live or stopped being live. Judges use it as a cursor."""
         return len(self._state.group_changes)
 
     def group_change_key(self, count: int) -> str:
-        """The key of the group that took the turnover to `count`, or nothing. It tells two histories apart."""
+        """The key of the group in change number `count`, or "". It shows whether a cursor fits this history."""
         turnover = self._state.group_changes
         return turnover[count - 1].first_id if 0 < count <= len(turnover) else ""
 
     def group_changes(self, start: int, stop: int) -> list[ClaimText]:
-        """The groups that came or went, as they stand now."""
+        """The groups that became live or stopped being live in this range, in their current state."""
         return list(map(claim_text_of, self._state.group_changes[start:stop]))
 
     def has_conflict(self, conflict_id: str) -> bool:
@@ -144,7 +146,7 @@ class Queries:
         return (describe(each) for each in conflicts if any(author.chain == chain for author in each.authors))
 
     def parties(self, conflict_id: str) -> set[str]:
-        """The ids of the agents that opened a conflict or have a live claim on one of its groups."""
+        """The ids of the agents that opened a conflict or have a live claim in it."""
         conflict = self._state.conflicts[conflict_id]
         authors = [*conflict.authors, *(opener.author for opener in conflict.openers)]
         return {author.agent_id for author in authors if author.agent_id is not None}
@@ -173,7 +175,7 @@ class Queries:
         return any(author.principal == principal for author in self._state.conflicts[conflict_id].authors)
 
     def is_in(self, conflict_id: str, claim_id: str) -> bool:
-        """Whether a claim is on a group that still stands in an open conflict."""
+        """Whether a claim belongs to a live group of the conflict."""
         side_of = self._state.conflicts[conflict_id].side_of
         return any(group in side_of and group.members for group in self._state.entries[claim_id].groups)
 
@@ -208,9 +210,10 @@ class Queries:
 
 
 def describe(conflict: ConflictState, others: Iterable[ClaimEntry] | None = None) -> Conflict:
+    """The public view of a conflict, within the size limits. `others` replaces the latest joiners in its list."""
     opening, closing = conflict.opening, conflict.closing
     wanted = [*conflict.openers[-MAX_LISTED_FOUNDERS:], *(conflict.joiners if others is None else others)]
-    if opening.type == "logic":  # the set stays whole when a opener leaves its group to others
+    if opening.type == "logic":  # the set stays whole when an opener falls and others still state it
         wanted += (
             group.oldest
             for group in islice(conflict.side_of, MAX_LISTED_FOUNDERS)

@@ -76,7 +76,7 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class ConflictOpened:
-    """`claim_ids` holds one claim for each group, the challenger last.
+    """`claim_ids` holds one claim for each side, the challenger last.
 
     Of those in `on_cause`, it is the "because" that is disputed.
     """
@@ -102,7 +102,7 @@ class ConflictClosed:
 
 @dataclass(frozen=True, slots=True)
 class Joining:
-    """A proposition enters an open conflict, in the side with this number, which may be a new one."""
+    """A claim's group enters an open conflict, on the side with this number, which may be a new one."""
 
     conflict_id: str
     side: int
@@ -111,7 +111,7 @@ class Joining:
 
 @dataclass(frozen=True, slots=True)
 class ClaimStatusChanged:
-    """A claim's whole standing. It may stay live, and only become `unchecked` or join a conflict."""
+    """A claim's new status. It may stay live, and only become `unchecked` or join a conflict."""
 
     claim_id: str
     status: str
@@ -122,7 +122,7 @@ class ClaimStatusChanged:
 
 @dataclass(frozen=True, slots=True)
 class PremiseUndermined:
-    """A long list of `affected` claims comes as several of these."""
+    """The fall of `claim_id` undermined the `affected` claims. A long list is split over several of these."""
 
     claim_id: str
     affected: tuple[str, ...]
@@ -133,7 +133,7 @@ Change = ConflictOpened | ConflictClosed | ClaimStatusChanged | PremiseUndermine
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    """What a caller should hear: the conflicts that it opened or joined, and the ids of claims it moved.
+    """A command's result: the conflicts that it opened or joined, and the ids of the claims whose status changed.
 
     `fallen_grounds` are the claims whose fall undermined others.
     """
@@ -150,10 +150,10 @@ NOTHING_FOUND = Findings()
 
 
 class ClaimText(NamedTuple):
-    """A group in words, for a model to read. With no `text`, it has fallen or is not for a model.
+    """A claim group as a model judge reads it. `text` is empty if the group has fallen or is unsuitable.
 
-    `key` is the id of the group's first claim, and `opponents` holds the keys of those that it is in a conflict with.
-    `claim_id` is that of its oldest live claim, if it has one.
+    `key` is the id of the group's first claim, and `claim_id` that of its oldest live one, if any. `opponents`
+    holds the keys of the groups that it is already in a conflict with.
     """
 
     key: str
@@ -166,7 +166,7 @@ class ClaimText(NamedTuple):
 
 
 class SuspectedConflict(NamedTuple):
-    """A model takes the groups with these keys to contradict each other. It gives a score or a reason."""
+    """A model's verdict that the groups with these keys contradict each other, with a score or a reason."""
 
     rival: str
     challenger: str

@@ -11,6 +11,8 @@ RELATED_PER_CLAIM = 3
 
 
 class Related(NamedTuple):
+    """A recorded `claim`, the claim that it is `near`, and their lexical similarity."""
+
     claim: Claim
     near: Claim
     score: float
@@ -19,7 +21,7 @@ class Related(NamedTuple):
 def nearest(
     state: LedgerState, claim: Claim, limit: int, *, before: bool = False, known: Collection[ClaimGroup] = ()
 ) -> Iterator[Related]:
-    """One claim for each proposition, best first. Groups in `known` are left out, like those in a conflict with it."""
+    """One claim for each proposition, best first. Groups in `known`, or in a conflict with `claim`, are left out."""
     index = state.retrieval.get(scope_key(claim))
     if index is None:
         return

@@ -1,4 +1,4 @@
-"""The ledger's state. It applies what was decided, and comes out the same under any rules."""
+"""The ledger's state. It applies recorded changes and decides nothing, so a replay does not depend on the rules."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Sequence
@@ -37,6 +37,8 @@ LISTED_PER_GROUP = MAX_LISTED_CLAIMS // 2 - 1
 
 
 class LedgerState:
+    """All claims and conflicts of a workspace, with the indexes that the queries need."""
+
     def __init__(self) -> None:
         self.index = MeaningIndex()
         self.citations = Citations()
@@ -48,21 +50,21 @@ class LedgerState:
         self.conflict_list: StatusList[ConflictState] = StatusList()
         self.by_ref: dict[str, list[ClaimEntry]] = {}
         self.dependents: MultiMap[ClaimEntry] = MultiMap()
-        """By the group that they cite or are derived from."""
+        """Claims, by the group that they cite or are derived from."""
         self.undermined: MultiMap[ClaimEntry] = MultiMap()
         self.undermined_by: MultiMap[ClaimEntry] = MultiMap()
-        """The undermined, by the group whose fall is to `blame`."""
+        """Undermined claims, by the group whose fall undermined them. `blame` is the reverse map."""
         self.blame: dict[ClaimEntry, set[ClaimGroup]] = {}
         self.open_conflicts: MultiMap[ConflictState] = MultiMap()
         """By each principal and chain that has had a live claim in them."""
         self.group_changes: list[ClaimGroup] = []
-        """A group, each time that it gains its first live claim or loses its last. Causes are left out."""
+        """A group is appended when it gains its first live claim or loses its last. Causes are left out."""
         self._tags: dict[ConflictState, set[Hashable]] = {}
         self._authors: dict[AuthorKey, AuthorKey] = {}
         self._clock = count()
 
     def add(self, claim: Claim, meanings: Sequence[Meaning | None]) -> None:
-        """Record a claim as live. If it takes a group in an open conflict, it joins that."""
+        """Record a claim as live. If its group is in an open conflict, the claim joins that conflict."""
         groups = [self._group_for(claim, claim.restates, meanings[0], is_cause=False)]
         if claim.gives_cause:
             groups.append(self._group_for(claim, claim.restates_cause, meanings[1], is_cause=True))
@@ -95,7 +97,7 @@ class LedgerState:
                     self.undermined_by.put(entry, [fallen])
 
     def assertion(self, claim: Claim) -> str:
-        """What a claim says is so. A refutation's own text is what it denies, or only points at that."""
+        """The text of what a claim asserts. A refutation's own text is what it denies, so that is negated."""
         if claim.kind != "refutation":
             return claim.text
         if claim.target is None and isinstance(parse_formula(claim.text), Not):
@@ -103,6 +105,7 @@ class LedgerState:
         return f"Not true: {self._subject(claim)}"
 
     def terms_of(self, claim: Claim) -> tuple[str, ...]:
+        """The terms under which a claim is indexed for retrieval."""
         subject = self._subject(claim)
         return term_set(f"{subject} {claim.reason}" if claim.reason else subject)
 
@@ -123,6 +126,7 @@ class LedgerState:
         return group
 
     def _grounds(self, entry: ClaimEntry) -> list[Hashable]:
+        """The keys under which a claim is listed in `dependents`."""
         cited: list[Hashable] = [self.entries[claim_id].groups[0] for claim_id in entry.claim.rests_on]
         return [*cited, ("premises", entry.groups[0])] if entry.is_premise else cited
 
@@ -188,6 +192,7 @@ class LedgerState:
                 self.undermined_by.drop(dependent, [group])
 
     def conflict_for(self, opening: ConflictOpened) -> ConflictState:
+        """The state that applying `opening` would create."""
         openers = [self.entries[claim_id] for claim_id in opening.claim_ids]
         groups = [opener.groups[opener.claim.claim_id in opening.on_cause] for opener in openers]
         return new_conflict_state(opening, openers, groups)
@@ -238,7 +243,7 @@ def scope_key(claim: Claim) -> str:
 def new_conflict_state(
     opening: ConflictOpened, openers: Sequence[ClaimEntry], groups: Sequence[ClaimGroup]
 ) -> ConflictState:
-    """A conflict that is not yet in the ledger."""
+    """Build a conflict's initial state, without adding it to the ledger. Each group starts as its own side."""
     # In a logic conflict, a second claim of one group would spoil the minimal set.
     listed = () if opening.type == "logic" else groups
     latest = {entry for group in listed for entry in islice(reversed(group.members), LISTED_PER_GROUP)}

@@ -1,4 +1,4 @@
-"""What rests on what."""
+"""Follows dependencies between claims, to find what a claim's fall undermines."""
 
 from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -11,9 +11,9 @@ from .state import LedgerState
 def resting_on(
     state: LedgerState, roots: Sequence[ClaimEntry], seen: set[Hashable], *, even_if_backed: bool = False
 ) -> Iterator[ClaimEntry]:
-    """The live and undermined claims that go down with `roots`, nearest first. `seen` is skipped and added to.
+    """The live and undermined claims that depend on `roots`, nearest first. `seen` is skipped and added to.
 
-    What relies on a proposition stands while another live claim states it, unless `even_if_backed`.
+    A dependent is spared while another live claim states the same proposition, unless `even_if_backed`.
     """
     seen.update(roots)
     waiting = deque(roots)

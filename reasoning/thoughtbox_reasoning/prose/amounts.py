@@ -21,6 +21,8 @@ _NEGATIONS: dict[Relation, Relation] = {"<": "≥", "≤": ">", ">": "≤", "≥
 
 
 class Amount(NamedTuple):
+    """A quantity, with the range of values that its wording allows."""
+
     dimension: str
     """Only amounts of one dimension compare: time, size, version, date and so on. Empty for a bare number."""
     unit: str

@@ -13,6 +13,8 @@ _DEMONSTRATIVES = GRAMMAR["determiners"] & GRAMMAR["pronouns"]
 
 @dataclass(slots=True)
 class Clause:
+    """A parsed simple statement: subject, verb, the words after it, quantifier and polarity."""
+
     subject: Words
     """Without its quantifier. All of the words, if no verb was found."""
     mood: str
@@ -46,7 +48,7 @@ class Clause:
 
     @property
     def is_fragment(self) -> bool:
-        """A title says nothing, and a bare "this" may be anything."""
+        """Whether it is a title, which asserts nothing, or has a bare "this" that may mean anything."""
         is_bare = len(self.subject) == 1 and self.subject[0].text in _DEMONSTRATIVES
         return is_bare or (self.verb is BE and not self.rest) or (self.is_note and "(" in self.texts)
 

@@ -19,12 +19,14 @@ _MARKS = _JOINTS | {"instead", "neither", "over", "without"}
 
 
 class SentencePart(NamedTuple):
+    """One simple statement of a sentence, and whether the sentence denies it."""
+
     words: Words
     denied: bool = False
 
 
 def split_parts(words: Words) -> list[SentencePart]:
-    """One part for a simple sentence."""
+    """The simple statements of a sentence. A simple sentence gives one."""
     if find(words, _MARKS) == len(words):
         return [SentencePart(words)]
     return (

@@ -24,6 +24,8 @@ _NOT_IN_A_TOPIC = GENERIC | _MARKS
 
 
 class Setting(NamedTuple):
+    """The tense and word order that a topic leaves out. Two claims can clash only if their settings fit."""
+
     times: int = ANY_TIME
     order: str = ""
     """The senses as they were written, with marks for the verb, for "to" and "from", and between phrases."""

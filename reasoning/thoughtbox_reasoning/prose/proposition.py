@@ -1,4 +1,4 @@
-"""What is kept of a claim once it has been read."""
+"""The result of reading a claim: its key and polarity, and its position under each rule."""
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What a word adds to the gist of a claim. Looser than its term in a key: "rotation" is "rotates" here."""
+"""Maps a word to its sense, for matching topics. This is looser than a key: "rotation" and "rotates" are one sense."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Of how many cases a statement is said to hold: all, some, none, always, never."""
+"""Quantifiers and frequencies (all, some, none, always, never) as ranges of the share of cases."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ _A_LITTLE = 2**-20  # a power of two, so that sums of shares are exact
 
 
 class Share(NamedTuple):
+    """The least and the greatest fraction of cases for which a statement is said to hold."""
+
     low: float
     high: float
 

@@ -1,4 +1,4 @@
-"""What the author does with a statement: asserts it, denies it, or only entertains it."""
+"""Decides whether an author asserts a statement, denies it, or only hedges, asks, plans or reports it."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -37,6 +37,8 @@ _TRUTH_FRAMES = {
 
 
 class Unframed(NamedTuple):
+    """A statement without its introductory words, and whether those words denied it."""
+
     words: Words
     scope: Words
     """Where or when, if that came first: "In staging, …"."""

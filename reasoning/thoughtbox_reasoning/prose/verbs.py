@@ -30,6 +30,8 @@ _PAST = frozenset({"was", "were", "did", "had"})
 
 
 class VerbGroup(NamedTuple):
+    """A main verb with its auxiliaries, negation and adverbs. `start` and `end` are word offsets."""
+
     start: int
     end: int
     verb: Word

@@ -17,7 +17,7 @@ MAX_REMEMBERED = 10_000
 
 
 class Choice(NamedTuple):
-    """Each is a name on Hugging Face, or a folder."""
+    """The NLI model and the embedding model to load. Each is a name on Hugging Face, or a folder."""
 
     model: str = DEFAULT_MODEL
     embedder: str = DEFAULT_EMBEDDER
@@ -40,7 +40,7 @@ class Endpoint:
 
 
 class CannotLoad(Exception):
-    """The text is one line: the cause, and the fix."""
+    """A model cannot be loaded. The message is one line, with the cause and the fix."""
 
 
 def load_judge(choice: Choice) -> "Judge":

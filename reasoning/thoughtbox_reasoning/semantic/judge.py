@@ -1,4 +1,4 @@
-"""Which of the statements near a new one it contradicts."""
+"""The NLI judge: finds earlier sentences near a new one by embedding, and scores each pair for contradiction."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ class Judge:
         self._models = models
 
     def learn(self, memory: Memory, claim_texts: Sequence[ClaimText], first_number: int) -> None:
-        """Bring `memory` up to date with a stretch of the ledger's turnover. Doing so again changes nothing."""
+        """Update `memory` with a range of the ledger's group changes. It is idempotent."""
         new: dict[str, StoredSentence] = {}
         for number, claim_text in enumerate(claim_texts, first_number):
             if not claim_text.text:
@@ -46,7 +46,7 @@ class Judge:
     def suspect(
         self, memory: Memory, claim_text: ClaimText, number: float = math.inf
     ) -> list[SuspectedConflict]:
-        """Its rivals among those that came before `number`."""
+        """The sentences in `memory`, numbered below `number`, that this claim seems to contradict."""
         if claim_text.key in memory:
             sentence, vector = memory.recall(claim_text.key)
         elif read := sentence_of(claim_text):
@@ -74,7 +74,7 @@ class Judge:
         ]
 
     def review(self, claim_texts: Sequence[ClaimText]) -> Iterator[SuspectedConflict]:
-        """Judge a whole turnover, each statement against those before it."""
+        """Judge all of a ledger's group changes, each against those before it."""
         memory = Memory()
         for start in range(0, len(claim_texts), MAX_EMBEDDED_AT_ONCE):
             some = claim_texts[start : start + MAX_EMBEDDED_AT_ONCE]
@@ -104,7 +104,10 @@ def _denial_of(text: str) -> str:
 def _comparable(
     memory: Memory, claim_text: ClaimText, sentence: Sentence, vector: Any, number: float
 ) -> Iterator[StoredSentence]:
-    """The statements of one text are left alone: they list cases far more often than they disagree."""
+    """Earlier, similar sentences in the same scope.
+
+    Those from the same text are skipped, because they list cases far more often than they disagree.
+    """
     for other in memory.near(vector, MIN_COSINE):
         is_new_to_it = (
             other.number < number and other.key != claim_text.key and other.key not in claim_text.opponents

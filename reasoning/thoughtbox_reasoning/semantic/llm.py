@@ -1,4 +1,4 @@
-"""Asks an OpenAI-compatible chat endpoint for verdicts, and outlasts its faults."""
+"""Asks an OpenAI-compatible chat endpoint for verdicts, and retries when it fails."""
 
 import asyncio
 import contextlib
@@ -36,7 +36,7 @@ class JudgeFailed(Exception):
 
 
 class _Busy(JudgeFailed):
-    """Out of reach or rate-limited, which says nothing about the claims."""
+    """The endpoint is unreachable or rate-limited, so the failure is not caused by the claims."""
 
 
 class _Message(msgspec.Struct):
@@ -105,7 +105,7 @@ class LlmJudge:
         return suspicions, skipped
 
     async def _attempt(self, pairs: Sequence[Pair], tries: int) -> list[SuspectedConflict] | None:
-        """A try counts only if the endpoint answers the probe right after it."""
+        """Ask once. A failure counts against the claims only if the endpoint then answers a probe request."""
         while tries:
             try:
                 return await self._ask(pairs)
@@ -116,7 +116,7 @@ class LlmJudge:
         return None
 
     async def _wait_until_working(self) -> bool:
-        """Whether it was working all along."""
+        """Probe until the endpoint answers. Returns whether the first probe succeeded."""
         was_working = True
         while True:
             try:

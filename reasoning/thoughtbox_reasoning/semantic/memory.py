@@ -1,4 +1,4 @@
-"""The statements that stand in one workspace, with their vectors."""
+"""An in-memory vector index of one workspace's live sentences."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from .veto import Sentence
 
 
 class StoredSentence(NamedTuple):
-    """`number` says which of two came first."""
+    """A sentence in the index. `number` is its position in the ledger's group changes."""
 
     key: str
     number: int
@@ -18,7 +18,7 @@ class StoredSentence(NamedTuple):
 
 
 class Memory:
-    """Past its capacity, it forgets the oldest."""
+    """Sentences and their embeddings, by key. When it is full, the oldest is evicted."""
 
     def __init__(self, capacity: int = MAX_REMEMBERED) -> None:
         self._capacity = capacity

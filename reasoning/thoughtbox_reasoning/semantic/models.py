@@ -1,4 +1,4 @@
-"""The two models, on PyTorch: one places a sentence among its kind, and the other judges a pair."""
+"""Loads and runs the two PyTorch models: a sentence embedder, and an NLI classifier for pairs."""
 
 import os
 import sys
@@ -39,7 +39,7 @@ class Models:
         self._embedder = _Model(choice.embedder, transformers.AutoModel)
 
     def embed(self, sentences: Sequence[str]) -> Any:
-        """An array with a vector of length 1 for each."""
+        """An array with a unit vector for each sentence."""
         tokens, output = self._embedder.run(list(sentences))
         summed = (output.last_hidden_state * tokens["attention_mask"].unsqueeze(-1)).sum(1)
         return torch.nn.functional.normalize(summed).numpy()

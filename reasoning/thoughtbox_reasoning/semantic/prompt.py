@@ -56,6 +56,7 @@ _VERDICT_SCHEMA = {
 
 
 def pairs_for(ledger: Ledger, key: str, claim: Claim, *, before: bool) -> list[Pair]:
+    """Pair a claim with each of its related claims. With `before`, only with older ones."""
     return [
         Pair(rival.claim_id, key, wording(ledger, rival), wording(ledger, claim))
         for rival in ledger.related(claim, before=before)
@@ -63,7 +64,7 @@ def pairs_for(ledger: Ledger, key: str, claim: Claim, *, before: bool) -> list[P
 
 
 def batches(ledger: Ledger, group_changes: Iterable[ClaimText]) -> Iterator[tuple[int, list[Pair]]]:
-    """The pairs for each request, and how much of the turnover they cover. No claim is split over two."""
+    """The pairs for each request, with the number of group changes that they cover. No claim is split over two."""
     count, batch = 0, list[Pair]()
     for each in group_changes:
         pairs = []
@@ -102,7 +103,7 @@ def request_for(pairs: Sequence[Pair], model: str) -> dict[str, Any]:
 
 
 def suspicions_in(reply: str, pairs: Sequence[Pair]) -> list[SuspectedConflict]:
-    """Raises ValueError unless every pair has a verdict."""
+    """The contradictions in a model's reply. Raises ValueError unless every pair has a verdict."""
     # An endpoint may ignore the schema, and its model then thinks aloud or wraps the JSON in a code fence.
     if reply.lstrip().startswith("<think>"):
         reply = reply.partition("</think>")[2]
@@ -119,6 +120,7 @@ def suspicions_in(reply: str, pairs: Sequence[Pair]) -> list[SuspectedConflict]:
 
 
 def wording(ledger: Ledger, claim: Claim) -> str:
+    """A claim as the model reads it, with its reason."""
     text = ledger.assertion(claim)
     if claim.reason:
         # After a denial, "because" would read as part of what is denied.

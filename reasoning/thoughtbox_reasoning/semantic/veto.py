@@ -1,7 +1,8 @@
-"""Where the rules know better than a model.
+"""Filters out the pairs on which an NLI model is known to raise false alarms.
 
-An NLI model learnt from pairs that describe one scene, so it takes any swap of a name, a figure or an object for a
-contradiction. Claims that are built alike are the rules' own ground, and there their silence stands.
+Such a model was trained on pairs that describe one scene, so it takes any swap of a name, a figure or an object
+for a contradiction. The prose rules handle claims of the same structure well, so if they found no conflict there,
+the model is not asked.
 """
 
 from typing import NamedTuple
@@ -40,7 +41,7 @@ class Sentence(NamedTuple):
 
 
 def sentence_of(claim_text: ClaimText) -> Sentence | None:
-    """Nothing for a formula, a title or label, or what asserts nothing."""
+    """Parse a claim for the judge. None for a formula, a title or label, or a text that asserts nothing."""
     atom = asserted("claim", claim_text.text) if claim_text.text else None
     if (
         not isinstance(atom, Atom)
@@ -87,6 +88,7 @@ def share_a_subject(one: Sentence, other: Sentence) -> bool:
 
 
 def are_compatible(one: Sentence, other: Sentence) -> bool:
+    """Whether any veto applies, so that the pair is not put to the model."""
     return any(veto(one, other) or veto(other, one) for veto in _VETOES)
 
 

@@ -32,7 +32,7 @@ def test_it_opens_once_and_replays_the_same(advised):
     assert advised.replayed().ledger.group_changes(0, 9) == advised.ledger.group_changes(0, 9)
 
 
-def test_it_supersedes_nothing_even_in_one_voice(team):
+def test_it_supersedes_nothing_even_from_one_author(team):
     team.say("a", "CLAIM: safe")
     team.say("a", "CLAIM: corrupts")
     suspect(team, "safe", "corrupts")
@@ -54,7 +54,7 @@ def test_a_party_that_refutes_the_other_still_opens_a_certain_conflict(advised):
     assert (conflict.type, conflict.certainty) == ("refutation", "certain")
 
 
-def test_it_closes_when_a_side_falls_and_the_turnover_says_so(advised):
+def test_it_closes_when_a_side_falls_and_the_group_changes_say_so(advised):
     advised.say("c", "CLAIM: corrupts")
     assert advised.ledger.group_change_count == 2
     advised.retract("safe")

@@ -108,7 +108,7 @@ def test_what_was_dismissed_never_alerts_again(team, claims):
         (["p", "¬q"], "p → q", "logic"),
     ],
 )
-def test_a_rehearsal_foretells_the_conflict_and_records_nothing(team, said, tried, kind):
+def test_a_dry_run_predicts_the_conflict_and_records_nothing(team, said, tried, kind):
     team.each_says(*said)
     before = team.picture()
     [possible], complete = team.ledger.check(tried)

@@ -1,4 +1,4 @@
-"""The rules for likely clashes. Each says where a clause stands, and which stands exclude each other."""
+"""The rules for likely clashes. Each gives a clause's position on a topic, and says which positions conflict."""
 
 from collections.abc import Callable, Iterable
 

@@ -102,7 +102,7 @@ def _stated(clause: Clause, at: int, amount: Amount) -> Iterator[TopicPosition]:
 
 
 def _mentioned(clause: Clause) -> Iterator[TopicPosition]:
-    """A figure that is not surely the point of its claim is a rival only of one that is."""
+    """The position of a figure that may be incidental. It clashes only with one that is its claim's point."""
     if not clause.affirmed or clause.mood == "can":
         return
     words = [*clause.subject, BE, *clause.rest]

@@ -1,4 +1,4 @@
-"""What is said of all, of none or of only some, against what is said of one of them."""
+"""A general statement (all, none, only some) against a statement about one case."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,7 @@
-"""Lets two claims meet whose gists differ in a word or two, where those words narrow neither of them.
+"""Matches claims whose topics differ in a word or two, where those words narrow neither claim.
 
-Such claims share no topic, so each is indexed under its anchors: the first of its weighty words in a fixed
-order. Two claims that differ in one weighty word have an anchor in common.
+Such claims share no topic, so each is indexed under its anchors: the first of its content words in a fixed order
+(prefix filtering). Two claims that differ in one content word have an anchor in common.
 """
 
 from collections.abc import Hashable, Mapping

@@ -21,6 +21,8 @@ _AFTER_A_STATE = GRAMMAR["prepositions"] | GRAMMAR["subordinators"] | {"", "firs
 
 
 class Pole(NamedTuple):
+    """A word of a clause that has an antonym: its scale, and which end of the scale it is at."""
+
     at: int
     """In the rest of the clause, or -1 for its verb."""
     scale: str
