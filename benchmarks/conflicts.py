@@ -112,12 +112,12 @@ def sample_with_model(name, ledger, judge):
     """All the claims are live, but only every eighth is judged, against all before it, to save time."""
     from thoughtbox_reasoning.semantic.memory import Memory
 
-    memory, turnover = Memory(), ledger.group_changes(0, ledger.group_change_count)
-    judge.learn(memory, turnover, 0)
+    memory, changes = Memory(), ledger.group_changes(0, ledger.group_change_count)
+    judge.learn(memory, changes, 0)
     sample = {claim.claim_id for claim in list(ledger.claims())[::SAMPLE_EVERY]}
     found = [
         suspicion
-        for number, each in enumerate(turnover)
+        for number, each in enumerate(changes)
         if each.key in sample
         for suspicion in judge.suspect(memory, each, number)
     ]

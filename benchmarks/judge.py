@@ -42,8 +42,8 @@ class Workspace:
                     self.ledger.apply(change)
                     if isinstance(change, ConflictOpened):
                         self.by_rules.append(change.claim_ids)
-        turnover = self.ledger.group_changes(0, self.ledger.group_change_count)
-        self.batches = [pairs for _, pairs in batches(self.ledger, turnover) if pairs]
+        changes = self.ledger.group_changes(0, self.ledger.group_change_count)
+        self.batches = [pairs for _, pairs in batches(self.ledger, changes) if pairs]
 
     def is_contradiction(self, pair):
         number = self.row_of[pair.rival]

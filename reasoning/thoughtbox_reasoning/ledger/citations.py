@@ -90,5 +90,5 @@ def _put_ranked(index: dict[str, ClaimEntry], key: str, entry: ClaimEntry, step:
 
 
 def _rank(entry: ClaimEntry, step: str) -> tuple[bool, bool]:
-    """Priority among claims at one step: a label beats a thought number, and a claim a premise. The latest wins ties."""
+    """Priority at one step: a label beats a thought number, and a claim beats a premise. The latest wins ties."""
     return entry.claim.label == step, not entry.is_premise

@@ -36,7 +36,7 @@ class CandidateConflict(NamedTuple):
 def denials(
     state: LedgerState, entry: ClaimEntry, group: ClaimGroup, meaning: Meaning
 ) -> Iterator[CandidateConflict]:
-    """Conflicts with live groups that state the exact opposite. They are certain if the subject is one definite thing."""
+    """Conflicts with live groups that state the opposite. They are certain if the subject is one definite thing."""
     is_certain = meaning.stance.is_definite
     advice = "compare the evidence and" if is_certain else _IF_THE_SAME
     for rivals in state.index.taking(meaning.stance.opposite()):

@@ -1,4 +1,4 @@
-"""Works out the consequences of one write: claims fall, their dependents are undermined, and conflicts close or open."""
+"""Works out what follows from a write: claims fall, their dependents are undermined, and conflicts close or open."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import islice

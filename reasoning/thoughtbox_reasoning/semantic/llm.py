@@ -105,7 +105,7 @@ class LlmJudge:
         return suspicions, skipped
 
     async def _attempt(self, pairs: Sequence[Pair], tries: int) -> list[SuspectedConflict] | None:
-        """Ask once. A failure counts against the claims only if the endpoint then answers a probe request."""
+        """Ask up to `tries` times. A failure uses up a try only if the endpoint then answers a probe request."""
         while tries:
             try:
                 return await self._ask(pairs)
