@@ -43,6 +43,8 @@ def read_text(path: str, *, keep_damaged_json: bool = False) -> str:
     )
     # chardet names no encoding for what starts like a binary format, as a note on "BMW" does.
     encoding = found["encoding"] or "utf-8"
+    if encoding == "cp1252" and not data.decode(errors="ignore").isascii():
+        encoding = "utf-8"  # with damage. Read as Windows-1252, its symbols would be garbled without a word.
     try:
         text = data.decode(encoding, "surrogateescape")
     except UnicodeError:
@@ -52,9 +54,6 @@ def read_text(path: str, *, keep_damaged_json: bool = False) -> str:
     if not (keep_damaged_json and text.lstrip().startswith('{"')):
         _require_text(text, name)
     if encoding == "cp1252":
-        # Refuse a file that is partly UTF-8: its symbols would be garbled, and their conflicts missed.
-        if not data.decode(errors="ignore").isascii():
-            _require_text(data.decode(errors="surrogateescape"), name)
         tell(f"{name} is not UTF-8, so it was read as Windows-1252. If that is wrong, save it as UTF-8.")
     return text
 

@@ -193,7 +193,9 @@ def test_only_what_the_agent_said_counts_and_counts_once(check, host):
     assert (found["files"][0]["claimCount"], len(found["conflicts"])) == (1, 1)
 
 
-@pytest.mark.parametrize("bad", [b'{"id": "a{"text": "b"}', b'{"text": [', b"\0" * 40, b"[" * 5000])
+@pytest.mark.parametrize(
+    "bad", [b'{"id": "a{"text": "b"}', b'{"text": [', b"\0" * 40, b'{"text": "\xe2\x80"}', b"[" * 5000]
+)
 def test_a_bad_line_is_named_and_the_rest_is_checked(check, bad):
     files = {"log.jsonl": b"\n".join([b'{"text": "Hm."}', bad, f'{{"text": "{COLD}"}}'.encode()])}
     done = check(files | {"a": WARM}, "--json")
@@ -307,7 +309,6 @@ def test_files_as_people_save_them(check, encoding):
         ({}, ["."], ". is a folder"),
         ({"a.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"}, [], "a.png is not a text file"),
         ({"a": "¬\n".encode() + b"\xe9\n"}, [], "a:2 is not UTF-8"),
-        ({"a.jsonl": '{"text": "¬"}\n'.encode() + b'{"text": "\xe2\x80"}\n'}, [], "a.jsonl:2 is not UTF-8"),
         ({"a": WARM.encode("utf-16")[:-1]}, [], "a is not whole UTF-16"),
         ({"a.json": '{"text": "x",\n"more": "cut sh'}, [], "a.json:2 is not valid JSON"),
         ({"a.json": "[" * 5000}, [], "too deep"),
