@@ -5,6 +5,7 @@ from thoughtbox_protocol.operations import (
     access,
     channels,
     claims,
+    clashes,
     consensus,
     data,
     identity,
@@ -54,6 +55,7 @@ class Methods:
     read_events = Method(streams.ReadEvents)
 
     create_problem = Method(problems.CreateProblem)
+    start_problem = Method(problems.StartProblem)
     claim_problem = Method(problems.ClaimProblem)
     create_sub_problem = Method(problems.CreateSubProblem)
     release_problem = Method(problems.ReleaseProblem)
@@ -63,6 +65,9 @@ class Methods:
     list_problems = Method(problems.ListProblems)
     ready_problems = Method(problems.ReadyProblems)
     blocked_problems = Method(problems.BlockedProblems)
+
+    report_changes = Method(clashes.ReportChanges)
+    list_clashes = Method(clashes.ListClashes)
 
     post_message = Method(channels.PostMessage)
     post_system_message = Method(channels.PostSystemMessage)

@@ -43,6 +43,8 @@ class InvolvedClaim(Record, kw_only=True):
     agent_name: str | None = None
     thought_ref: str | None = None
     message_id: str | None = None
+    git_branch: str | None = None
+    git_commit: str | None = None
 
 
 class ListedClaim(InvolvedClaim, kw_only=True):
@@ -60,6 +62,7 @@ class RelatedClaim(Record, kw_only=True):
 
     `by` is the handle of its author, or of a delegate's parent. `near` is the id of your claim, or its text if
     it is not recorded. A refutation's `text` is worded as a denial.
+    It has its `gitBranch` and `gitCommit` if they are not those of your claim, since each may be true on its own.
     """
 
     claim_id: str
@@ -68,6 +71,8 @@ class RelatedClaim(Record, kw_only=True):
     reason: str | None = None
     by: str
     near: str
+    git_branch: str | None = None
+    git_commit: str | None = None
 
 
 class Conflict(Record, kw_only=True):

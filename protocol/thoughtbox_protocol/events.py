@@ -12,6 +12,7 @@ from thoughtbox_protocol.claims import ClaimStatus, Conflict, OpenedConflict, Un
 from thoughtbox_protocol.fields import Record
 from thoughtbox_protocol.records import (
     ChannelMessage,
+    Clash,
     ConsensusMarker,
     Member,
     Overlap,
@@ -155,6 +156,20 @@ class ProblemUpdated(Event, tag="problem_updated"):
 
 class OverlapDetected(Event, tag="overlap_detected"):
     data: Overlap
+
+
+class ClashDetected(Event, tag="clash_detected"):
+    data: Clash
+
+
+class ClashUpdated(Event, tag="clash_updated"):
+    """The set of its files has changed. Nobody gets a notice."""
+
+    data: Clash
+
+
+class ClashEnded(Event, tag="clash_ended"):
+    data: Clash
 
 
 class ProposalCreated(Event, tag="proposal_created"):

@@ -29,3 +29,8 @@ ThoughtNumber = Annotated[int, Meta(ge=1, le=1_000_000_000)]
 
 Names = Annotated[list[Name], Meta(max_length=MAX_LIST_ITEMS)]
 ThoughtNumbers = Annotated[list[ThoughtNumber], Meta(max_length=MAX_LIST_ITEMS)]
+Priority = Annotated[int, Meta(ge=-100, le=100)]
+Path = Annotated[str, Meta(min_length=1, max_length=MAX_TITLE_CHARS)]
+LineRanges = Annotated[
+    list[Annotated[list[Count], Meta(min_length=2, max_length=2)]], Meta(max_length=MAX_LIST_ITEMS)
+]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from thoughtbox_protocol.claims import Claim
-from thoughtbox_protocol.fields import Count, Id, Record
+from thoughtbox_protocol.fields import Count, Id, LineRanges, Path, Record
 
 Role = Literal["coordinator", "contributor"]
 Profile = Literal["MANAGER", "ARCHITECT", "DEBUGGER", "SECURITY", "RESEARCHER", "REVIEWER"]
@@ -76,6 +76,8 @@ class Problem(Record, kw_only=True):
     parent_id: str | None = None
     created_at: str
     updated_at: str
+    priority: int = 0
+    changed_paths: list[str] | None = None
 
 
 class Overlap(Record, kw_only=True):
@@ -84,6 +86,29 @@ class Overlap(Record, kw_only=True):
     problem_ids: list[str]
     paths: list[str]
     assigned_to: str | None = None
+    observed: bool = False
+
+
+class ClashingFile(Record, kw_only=True):
+    """A file that two agents' work cannot be merged in. Each range is a first and a last line, counted from 1.
+
+    `lines` are in the first agent's copy, and `theirLines` in the second's. A clash over the whole file has none.
+    """
+
+    path: Path
+    lines: LineRanges
+    their_lines: LineRanges
+
+
+class Clash(Record, kw_only=True):
+    """Two agents' worktrees on one machine would not merge. It holds paths and lines, and never code."""
+
+    clash_id: str
+    agent_ids: list[str]
+    handles: list[str]
+    files: list[ClashingFile]
+    status: Literal["open", "ended"]
+    detected_at: str
 
 
 class Review(Record, kw_only=True):
@@ -116,6 +141,8 @@ class Proposal(Record, kw_only=True):
     override: str | None = None
     created_at: str
     updated_at: str
+    git_branch: str | None = None
+    git_commit: str | None = None
 
 
 class ConsensusMarker(Record, kw_only=True):
@@ -163,6 +190,8 @@ class ChannelMessage(Record, kw_only=True):
     ref: MessageRef | None = None
     scope: str | None = None
     claims: list[Claim]
+    git_branch: str | None = None
+    git_commit: str | None = None
 
 
 class Thought(Record, kw_only=True):
@@ -187,6 +216,8 @@ class Thought(Record, kw_only=True):
     parent_hash: str
     merged_hash: str | None = None
     claims: list[Claim]
+    git_branch: str | None = None
+    git_commit: str | None = None
 
 
 class Session(Record, kw_only=True):

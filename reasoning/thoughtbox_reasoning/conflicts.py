@@ -21,6 +21,8 @@ class InvolvedClaim:
     ref: str
     chain: str
     step: int | None
+    git_branch: str | None = None
+    git_commit: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,10 @@ async def build(connect, server):
         problems.append((await lead.call("create_problem", **here, title=title, description=""))["problemId"])
         await member.call("claim_problem", **here, problemId=problems[-1], paths=["src/db"])
     await ada.call("update_problem", **here, problemId=problems[0], comment="Looking")
+    files = [{"path": "src/db/pool.py", "lines": [[3, 5]], "theirLines": [[4, 4]]}]
+    for clashing in (files, [*files, files[0] | {"path": "README.md"}], []):
+        clashes = [{"agentId": "bo", "files": clashing}] if clashing else []
+        await ada.call("report_changes", **here, paths=["src/db/pool.py"], compared=["bo"], clashes=clashes)
     blamed = await ada.call("thought", thought="CLAIM: the pool is exhausted")
     await ada.call(
         "thought", thought="PREMISE: the pool is exhausted\nCLAIM: we need more connections", agentId="aide"

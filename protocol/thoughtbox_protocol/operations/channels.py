@@ -26,6 +26,8 @@ class PostMessage(Write[Posted]):
     ref: MessageRef | None = None
     scope: Name | None = None
     related: bool = True
+    git_branch: Name | None = None
+    git_commit: Name | None = None
 
 
 @operation("post_system_message", "hub", Access.MEMBER)
@@ -38,6 +40,8 @@ class PostSystemMessage(Write[Posted]):
     ref: MessageRef | None = None
     scope: Name | None = None
     related: bool = True
+    git_branch: Name | None = None
+    git_commit: Name | None = None
 
 
 class MessagePage(Page, kw_only=True):

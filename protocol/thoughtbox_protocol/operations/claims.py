@@ -68,6 +68,8 @@ class CheckClaim(Operation[Rehearsal]):
     scope: Name | None = None
     semantic: bool = False
     related: bool = True
+    git_branch: Name | None = None
+    git_commit: Name | None = None
 
 
 class RelatedPage(Page, kw_only=True):

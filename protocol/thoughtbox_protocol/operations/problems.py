@@ -1,6 +1,6 @@
 """Units of work, each with one owner at a time."""
 
-from thoughtbox_protocol.fields import Id, Names, Record, Seconds, Text, Title
+from thoughtbox_protocol.fields import Id, Names, Priority, Record, Seconds, Text, Title
 from thoughtbox_protocol.operation import Access, Listing, Page, Result, Write, operation
 from thoughtbox_protocol.operations.search import Hit
 from thoughtbox_protocol.records import Overlap, Problem, ProblemStatus
@@ -27,11 +27,15 @@ class NewProblem(Result, kw_only=True):
 
 @operation("create_problem", "hub", Access.COORDINATOR)
 class CreateProblem(Write[NewProblem]):
-    """Open a problem, with a channel of its own, for a member to claim."""
+    """Open a problem, with a channel of its own, for a member to claim. This is the coordinator's to call.
+
+    Any member can open and own one with start_problem. One with a higher `priority` is claimed first.
+    """
 
     workspace_id: Id
     title: Title
     description: str
+    priority: Priority = 0
 
 
 @operation("create_sub_problem", "hub", Access.MEMBER)
@@ -42,6 +46,7 @@ class CreateSubProblem(Write[NewProblem]):
     parent_id: Id
     title: Title
     description: str
+    priority: Priority = 0
 
 
 class Claimed(Result, kw_only=True):
@@ -59,7 +64,7 @@ class Claimed(Result, kw_only=True):
 class ClaimProblem(Write[Claimed]):
     """Become a problem's one owner, and get a branch to think on.
 
-    With no `problemId` it takes the next ready one, waiting up to `timeout` seconds. `paths` names the files
+    With no `problemId` it takes the most urgent ready one, waiting up to `timeout` seconds. `paths` names the files
     or folders that you will change; other problems that touch them come back as `overlaps`.
     """
 
@@ -68,6 +73,24 @@ class ClaimProblem(Write[Claimed]):
     branch_id: Id | None = None
     paths: Names | None = None
     timeout: Seconds = 0
+
+
+class Started(Claimed, kw_only=True):
+    problem_id: str
+
+
+@operation("start_problem", "hub", Access.MEMBER)
+class StartProblem(Write[Started]):
+    """Say what you are about to work on: open a problem, own it, and get a branch to think on.
+
+    `paths` names the files or folders that you will change; other problems that touch them come back as `overlaps`.
+    """
+
+    workspace_id: Id
+    title: Title
+    description: str
+    paths: Names | None = None
+    priority: Priority = 0
 
 
 class ProblemResult(Result, kw_only=True):
@@ -84,9 +107,10 @@ class ReleaseProblem(Write[ProblemResult]):
 
 @operation("update_problem", "hub", Access.MEMBER)
 class UpdateProblem(Write[ProblemResult]):
-    """Comment on a problem, or set its status and resolution.
+    """Comment on a problem, set its status and resolution, or edit its title, description and priority.
 
-    Once it is claimed, only its owner or the coordinator sets those two. The status `open` frees it.
+    Once it is claimed, only its owner or the coordinator does more than comment. Until then, only its creator or
+    the coordinator edits it. The status `open` frees it.
     """
 
     workspace_id: Id
@@ -94,6 +118,9 @@ class UpdateProblem(Write[ProblemResult]):
     status: ProblemStatus | None = None
     resolution: Text | None = None
     comment: Text | None = None
+    title: Title | None = None
+    description: Text | None = None
+    priority: Priority | None = None
 
 
 @operation("add_dependency", "hub", Access.MEMBER)

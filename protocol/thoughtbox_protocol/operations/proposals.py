@@ -1,7 +1,7 @@
 """Getting a branch reviewed and merged."""
 
 from thoughtbox_protocol.claims import Checked
-from thoughtbox_protocol.fields import Id, Text, ThoughtNumbers, Title
+from thoughtbox_protocol.fields import Id, Name, Text, ThoughtNumbers, Title
 from thoughtbox_protocol.operation import Access, Listing, Page, Result, Write, operation
 from thoughtbox_protocol.records import Proposal, ProposalStatus, Review, Verdict
 
@@ -12,13 +12,18 @@ class NewProposal(Result, kw_only=True):
 
 @operation("create_proposal", "hub", Access.MEMBER)
 class CreateProposal(Write[NewProposal]):
-    """Propose that a branch be merged into the main chain."""
+    """Propose that a branch be merged into the main chain.
+
+    By default it is the branch of `problemId`, or else of your problem in progress, or else the one you last wrote on.
+    """
 
     workspace_id: Id
     title: Title
     description: str
-    source_branch: Id
+    source_branch: Id | None = None
     problem_id: Id | None = None
+    git_branch: Name | None = None
+    git_commit: Name | None = None
 
 
 class Reviewed(Result, kw_only=True):

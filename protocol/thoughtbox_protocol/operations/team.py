@@ -2,7 +2,7 @@
 
 from thoughtbox_protocol.fields import Id, Positive, Record, Seconds, Text
 from thoughtbox_protocol.operation import Access, Listing, Operation, Page, Result, Write, operation
-from thoughtbox_protocol.records import Member, PresenceStatus, Profile, ProposalStatus, Role
+from thoughtbox_protocol.records import Clash, Member, PresenceStatus, Profile, ProposalStatus, Role
 
 
 class Notice(Record, kw_only=True):
@@ -13,6 +13,7 @@ class Notice(Record, kw_only=True):
     reason: str
     workspace_id: str
     text: str
+    clash: Clash | None = None
 
 
 class Notices(Result, kw_only=True):
@@ -69,6 +70,7 @@ class Briefing(Result, kw_only=True):
     problems: list[Item]
     notices: list[Notice]
     conflicts: list[Item]
+    clashes: list[Item]
     undermined: list[Item]
     messages: list[Item]
     last_thoughts: list[Item]

@@ -67,6 +67,8 @@ class AddThought(Write[ThoughtResult]):
     include_guide: bool = False
     verbose: bool = False
     related: bool = True
+    git_branch: Name | None = None
+    git_commit: Name | None = None
 
 
 class ThoughtPage(Page, kw_only=True):

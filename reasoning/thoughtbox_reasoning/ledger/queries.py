@@ -259,4 +259,6 @@ def _involved(entry: ClaimEntry) -> InvolvedClaim:
         source.ref,
         source.chain,
         source.step,
+        source.git_branch,
+        source.git_commit,
     )

@@ -41,6 +41,8 @@ class Source:
     scope: str | None = None
     on_behalf_of: str | None = None
     seq: int = 0
+    git_branch: str | None = None
+    git_commit: str | None = None
 
     @property
     def principal(self) -> str | None:

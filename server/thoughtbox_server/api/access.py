@@ -147,7 +147,8 @@ def _check_workspace_access(declaration: Declaration, actor: Actor, state: State
     if access is Access.COORDINATOR and actor.principal != coordinator:
         raise Forbidden(
             f"Only the coordinator may call {declaration.name}.",
-            f"Ask {state.members.label(coordinator)}, with post_message.",
+            f"Ask {state.members.label(coordinator)}, with post_message."
+            + (" For work of your own, call start_problem." if declaration.name == "create_problem" else ""),
         )
 
 

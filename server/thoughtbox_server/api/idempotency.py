@@ -11,7 +11,7 @@ from thoughtbox_server.domain.actor import Actor
 from thoughtbox_server.storage.ports import Receipt
 
 # These arguments do not affect what is written, so a retry may change them.
-_NOT_THE_WRITE = ("key", "agentId", "agentToken", "invite", "subscribe", "related")
+_NOT_THE_WRITE = ("key", "agentId", "agentToken", "invite", "subscribe", "related", "gitBranch", "gitCommit")
 
 
 def key_of(args: Operation[Any], actor: Actor) -> str | None:

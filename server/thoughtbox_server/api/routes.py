@@ -18,6 +18,7 @@ from thoughtbox_server.domain import (
     briefing,
     channels,
     claims,
+    clashes,
     conflicts,
     consensus,
     diffs,
@@ -54,6 +55,9 @@ ROUTES: dict[str, Route] = {
     "affected": Route(query=claims.affected),
     "retract_claim": Route(rule=conflicts.retract_claim),
     "resolve_conflict": Route(rule=conflicts.resolve_conflict),
+    # Clashes
+    "report_changes": Route(rule=clashes.report_changes),
+    "list_clashes": Route(query=clashes.list_clashes),
     # Consensus
     "mark_consensus": Route(rule=consensus.mark_consensus),
     "endorse_consensus": Route(rule=consensus.endorse_consensus),
@@ -69,6 +73,7 @@ ROUTES: dict[str, Route] = {
     # Problems
     "create_problem": Route(rule=problems.create_problem, handler=problems_io.create_problem),
     "create_sub_problem": Route(rule=problems.create_sub_problem, handler=problems_io.create_sub_problem),
+    "start_problem": Route(rule=problems.start_problem, handler=problems_io.start_problem),
     "claim_problem": Route(
         rule=problems.claim_problem, handler=problems_io.claim_problem, presence_of=problems.competing_owners
     ),

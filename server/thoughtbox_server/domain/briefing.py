@@ -10,8 +10,8 @@ from thoughtbox_protocol import events
 from thoughtbox_protocol.claims import Conflict, InvolvedClaim
 from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.operations.team import Briefing, CatchUp, Item
-from thoughtbox_protocol.records import Problem, Proposal
-from thoughtbox_server.domain import claims
+from thoughtbox_protocol.records import Clash, Problem, Proposal
+from thoughtbox_server.domain import claims, clashes
 from thoughtbox_server.domain.actor import Actor
 from thoughtbox_server.domain.consensus import is_contested
 from thoughtbox_server.domain.leases import ready
@@ -48,6 +48,7 @@ def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
     briefing.conflicts = [
         _conflict(state, each, me) for each in claims.open_conflicts_of(state, me, ITEMS_PER_LIST)
     ]
+    briefing.clashes = [_clash(each, me) for each in _first(state.clashes.open_of(me))]
     briefing.undermined = [_claim(each) for each in claims.undermined_claims_of(state, me, ITEMS_PER_LIST)]
     briefing.claims = [_claim(each) for each in claims.newest_live_claims(state, 2 * ITEMS_PER_LIST)]
     briefing.reviews_waiting = [_proposal(each) for each in _first(_awaiting_review(state, me))]
@@ -139,6 +140,11 @@ def _conflict(state: State, conflict: Conflict, me: str) -> Item:
         yours=own.claim_id if own else None,
         theirs=other.claim_id,
     )
+
+
+def _clash(clash: Clash, me: str) -> Item:
+    handle, places = clashes.describe(clash, me)
+    return _item(clash.clash_id, places, by=handle)
 
 
 def _claim(claim: InvolvedClaim) -> Item:

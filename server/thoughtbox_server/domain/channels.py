@@ -97,6 +97,8 @@ def _post(state: State, call: Call, args: PostMessage | PostSystemMessage) -> De
         mentions_all=mentions.everyone,
         ref=args.ref,
         scope=args.scope,
+        git_branch=args.git_branch,
+        git_commit=args.git_commit,
         claims=[],
     )
     if isinstance(args, PostSystemMessage):

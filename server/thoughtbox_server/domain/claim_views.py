@@ -44,7 +44,7 @@ def listed_view(claim_ledger: ledger.Ledger, claim: ledger.Claim) -> ListedClaim
         thought_ref=None if source.step is None else source.ref,
         message_id=source.ref if source.step is None else None,
         **_fields(claim, ("claim_id", "kind", "text", "reason")),
-        **_fields(source, ("agent_id", "agent_name", "scope", "seq")),
+        **_fields(source, ("agent_id", "agent_name", "scope", "seq", "git_branch", "git_commit")),
     )
 
 
@@ -63,7 +63,11 @@ def involved_view(claim: reasoning.InvolvedClaim) -> InvolvedClaim:
 
 def conflict_view(conflict: reasoning.Conflict) -> Conflict:
     fields = _fields(conflict, Conflict.__struct_fields__)
-    fields["claims"] = [involved_view(claim) for claim in conflict.claims]
+    claims = fields["claims"] = [involved_view(claim) for claim in conflict.claims]
+    # Claims made on different commits may each be true on their own.
+    if len({(claim.git_branch, claim.git_commit) for claim in conflict.claims}) > 1:
+        for view, claim in zip(claims, conflict.claims, strict=True):
+            view.git_branch, view.git_commit = claim.git_branch, claim.git_commit
     return Conflict(**fields)
 
 

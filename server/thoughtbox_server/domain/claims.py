@@ -88,7 +88,7 @@ def check_claim(state: State, call: Call, args: CheckClaim) -> Rehearsal:
     return Rehearsal(
         conflicts=leading_that_fit(map(conflict_view, conflicts), LIST_BYTES),
         unchecked=not complete,
-        related=leading_that_fit(related_views(state, near), LIST_BYTES),
+        related=leading_that_fit(related_views(state, near, (args.git_branch, args.git_commit)), LIST_BYTES),
         hint=(RELATED_HINT if is_recorded else UNRECORDED_HINT) if near else None,
     )
 

@@ -45,7 +45,15 @@ def ready(state: State, call: Call, start: int = 0) -> Iterator[tuple[int, Probl
 
 def freed(problem: Problem) -> Problem:
     """Return the problem open and unowned. It keeps its branch, so that the next owner can read what was tried."""
-    return replace(problem, status="open", assigned_to=None, claimed_at=None, paths=None, resolution=None)
+    return replace(
+        problem,
+        status="open",
+        assigned_to=None,
+        claimed_at=None,
+        paths=None,
+        changed_paths=None,
+        resolution=None,
+    )
 
 
 def require_not_displaced(state: State, call: Call, problem: Problem) -> None:

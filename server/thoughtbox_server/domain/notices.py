@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from thoughtbox_protocol import events
 from thoughtbox_protocol.operations.team import NOTHING_READ, Notice, Notices
 from thoughtbox_reasoning import terminal_safe
+from thoughtbox_reasoning.ledger import Claim
+from thoughtbox_server.domain import clashes
 from thoughtbox_server.domain.rules import Fetch
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.inbox import NoticeRef
@@ -29,6 +31,7 @@ def unread_notices(state: State, agent_id: str, read_to: int, limit: int) -> Fet
                 type=event.type,
                 reason=ref.reason,
                 workspace_id=workspace_id,
+                clash=event.data if isinstance(event, events.ClashDetected) else None,
                 text=_notice_text(event, ref, _who(event, handle), agent_id, its_sides),
             )
             for event, ref, handle, its_sides in zip(found, refs, senders, sides, strict=False)
@@ -62,8 +65,14 @@ def _sides(state: State, conflict_id: str | None, reader_id: str) -> str:
     ledger = state.claims.ledger
     own, other = ledger.opposed_claims(conflict_id, reader_id)
     named = [("yours", own), (f"{state.members.label(other.source.principal)}'s", other)]
+    commits = {(claim.source.git_branch, claim.source.git_commit) for _, claim in named if claim}
+
+    def where(claim: Claim) -> str:
+        git = " at ".join(filter(None, (claim.source.git_branch, (claim.source.git_commit or "")[:7])))
+        return f", on git {_quoted(git, NAME_BYTES)}" if git and len(commits) > 1 else ""
+
     return " against ".join(
-        f"{_quoted(ledger.assertion(claim))} ({whose}, claimId {claim.claim_id})"
+        f"{_quoted(ledger.assertion(claim))} ({whose}, claimId {claim.claim_id}{where(claim)})"
         for whose, claim in named
         if claim
     )
@@ -111,8 +120,18 @@ def _notice_text(event: events.Event, ref: NoticeRef, who: str, reader_id: str, 
         case events.ProposalReviewed(data=proposal):
             review = proposal.reviews[-1]
             return f"{who} reviewed the proposal {proposal.id} with {review.verdict}: {_quoted(review.reasoning)}"
+        case events.ClashDetected(data=clash):
+            handle, places = clashes.describe(clash, reader_id)
+            return (
+                f"Your changes will not merge with those of @{handle}, in {_quoted(places)}. "
+                f"Agree now, by post_message to @{handle}, on who changes these lines and how."
+            )
         case events.OverlapDetected(data=overlap):
             paths = _quoted(", ".join(overlap.paths))
+            if event.principal == reader_id:
+                return (
+                    f"You have changed paths that the problem {overlap.problem_ids[1]} touches too: {paths}"
+                )
             return f"{who} is working on paths that your problem {ref.about} touches too: {paths}"
         case events.CoordinatorChanged(data=handover):
             successor = handover.coordinator

@@ -23,15 +23,15 @@ def normalize_paths(paths: Iterable[str]) -> list[str]:
 
 
 def overlaps_of(state: State, problem: Problem) -> list[Overlap]:
-    return list(itertools.islice(_overlaps(state, problem), MAX_OVERLAPS)) if problem.paths else []
+    return list(itertools.islice(_overlaps(state, problem), MAX_OVERLAPS)) if _paths_of(problem) else []
 
 
 def _overlaps(state: State, problem: Problem) -> Iterator[Overlap]:
-    ours = problem.paths or []
+    ours = _paths_of(problem)
     above = {folder for path in ours for folder in _ancestors(path)}
     prefixes = ("",) if _EVERYTHING in ours else tuple(ours)
     for other in state.problems.catalog.tagged(HAS_PATHS):
-        theirs = other.paths or []
+        theirs = _paths_of(other)
         # A quick test first: most problems share nothing, and this avoids splitting their paths.
         if above.isdisjoint(theirs) and not any(path.startswith(prefixes) for path in theirs):
             continue
@@ -39,6 +39,11 @@ def _overlaps(state: State, problem: Problem) -> Iterator[Overlap]:
         if shared and other.id != problem.id:
             paths = list(shared)[:MAX_PATHS_PER_OVERLAP]
             yield Overlap(problem_ids=[problem.id, other.id], paths=paths, assigned_to=other.assigned_to)
+
+
+def _paths_of(problem: Problem) -> list[str]:
+    """The paths that its owner said it would change, and those that it has."""
+    return (problem.paths or []) + (problem.changed_paths or [])
 
 
 def _inside(paths: list[str], folders: set[str]) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """Rules and queries for problems: creating, claiming, updating and listing them, and their dependencies."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.errors import AlreadyClaimed, Forbidden, InvalidArgs, PreconditionFailed, TooLarge
@@ -21,6 +22,8 @@ from thoughtbox_protocol.operations.problems import (
     ReadyProblems,
     ReleaseProblem,
     RemoveDependency,
+    Started,
+    StartProblem,
     UpdateProblem,
 )
 from thoughtbox_protocol.plain import quote
@@ -44,22 +47,37 @@ class NothingReady(PreconditionFailed):
 
 
 def create_problem(state: State, call: Call, args: CreateProblem) -> Decision[NewProblem]:
-    return _open(state, call, args.title, args.description, parent_id=None)
+    return _open(state, call, args, parent_id=None)
 
 
 def create_sub_problem(state: State, call: Call, args: CreateSubProblem) -> Decision[NewProblem]:
     require_owner_or_coordinator(state, call, state.problems[args.parent_id], "split it")
-    return _open(state, call, args.title, args.description, args.parent_id)
+    return _open(state, call, args, args.parent_id)
+
+
+def start_problem(state: State, call: Call, args: StartProblem) -> Decision[Started]:
+    _require_member(state, call)
+    opened = yield from _open(state, call, args, parent_id=None)
+    claimed = yield from claim_problem(
+        state, call, ClaimProblem(state.log_id, opened.problem_id, paths=args.paths)
+    )
+    return Started(**asdict(claimed), problem_id=opened.problem_id)
 
 
 def update_problem(state: State, call: Call, args: UpdateProblem) -> Decision[ProblemResult]:
     before = problem = state.problems[args.problem_id]
-    if not (args.status or args.resolution or args.comment):
+    given = {"title": args.title, "description": args.description, "priority": args.priority}
+    edits: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if not (args.status or args.resolution or args.comment or edits):
         raise InvalidArgs(
-            "There is nothing to update.", "Pass status, resolution or comment.", argument="status"
+            "There is nothing to update.",
+            "Pass status, resolution, comment, title, description or priority.",
+            argument="status",
         )
     if (args.status or args.resolution) and problem.assigned_to:
         require_owner_or_coordinator(state, call, problem, "set its status or resolution")
+    if edits and (problem.assigned_to or problem.created_by != call.actor.author):
+        require_owner_or_coordinator(state, call, problem, "edit it")
     if args.status == "in-progress" and not problem.assigned_to:
         call.warnings.append(
             "The problem has no owner, and is off the ready list. claim_problem makes it yours."
@@ -67,7 +85,10 @@ def update_problem(state: State, call: Call, args: UpdateProblem) -> Decision[Pr
     if args.status == "open":
         problem = freed(problem)
     problem = replace(
-        problem, status=args.status or problem.status, resolution=args.resolution or problem.resolution
+        problem,
+        status=args.status or problem.status,
+        resolution=args.resolution or problem.resolution,
+        **edits,
     )
     if args.comment:
         comment = Comment(
@@ -92,8 +113,7 @@ def list_problems(state: State, call: Call, args: ListProblems) -> ProblemPage:
 def claim_problem(state: State, call: Call, args: ClaimProblem) -> Decision[Claimed]:
     """Make the caller the owner and give it a branch. The current owner may claim again, to change `paths`."""
     claimant = call.actor.principal
-    if claimant not in state.members:
-        raise Forbidden("Only a member can own a problem.", "Call register, then join_workspace.")
+    _require_member(state, call)
     before = problem = _claimable(state, call, args.problem_id)
     if args.paths is not None:
         problem = replace(problem, paths=normalize_paths(args.paths) or None)
@@ -105,6 +125,7 @@ def claim_problem(state: State, call: Call, args: ClaimProblem) -> Decision[Clai
         problem = replace(
             problem,
             status="in-progress",
+            changed_paths=None,
             assigned_to=claimant,
             claimed_at=call.now,
             branch_id=branch.name,
@@ -185,13 +206,14 @@ def competing_owners(state: State, args: ClaimProblem) -> Iterable[str]:
 
 
 def _open(
-    state: State, call: Call, title: str, description: str, parent_id: str | None
+    state: State, call: Call, args: CreateProblem | CreateSubProblem | StartProblem, parent_id: str | None
 ) -> Decision[NewProblem]:
     problem = Problem(
         id=call.new_id(),
         workspace_id=state.log_id,
-        title=title,
-        description=description,
+        title=args.title,
+        description=args.description,
+        priority=args.priority,
         created_by=call.actor.author,
         status="open",
         comments=[],
@@ -203,12 +225,20 @@ def _open(
     return NewProblem(problem_id=problem.id, channel_id=problem.id)
 
 
+def _require_member(state: State, call: Call) -> None:
+    if call.actor.principal not in state.members:
+        raise Forbidden("Only a member can own a problem.", "Call register, then join_workspace.")
+
+
 def _claimable(state: State, call: Call, problem_id: str | None) -> Problem:
     """Return the named problem if the caller may claim it or, if none is named, the next ready one."""
     if problem_id is None:
-        for _, problem in ready(state, call):
-            if problem.assigned_to != call.actor.principal:
-                return state.problems[problem.id]
+        if free := state.problems.most_urgent_free():
+            return free
+        # A silent owner may yet come back, so its problem is handed out only when no other is left.
+        lapsed = [each for _, each in ready(state, call) if each.assigned_to != call.actor.principal]
+        if lapsed:
+            return state.problems[max(lapsed, key=lambda each: each.priority).id]
         raise NothingReady("No problem is ready.")
     problem = _unfinished(state.problems[problem_id])
     if problem.assigned_to not in (None, call.actor.principal) and not has_lapsed(call, problem):

@@ -32,16 +32,21 @@ from thoughtbox_server.domain.thoughts import next_thought
 def create_proposal(state: State, call: Call, args: CreateProposal) -> Decision[NewProposal]:
     if args.problem_id:
         require_not_displaced(state, call, state.problems[args.problem_id])
-    if args.source_branch not in state.thoughts.chains:
-        call.warnings.append(f"This workspace has no branch {quote(args.source_branch)} so far.")
+    branch, problem_id = args.source_branch, args.problem_id
+    if branch is None:
+        branch, problem_id = _own_branch(state, call, problem_id)
+    if branch not in state.thoughts.chains:
+        call.warnings.append(f"This workspace has no branch {quote(branch)} so far.")
     proposal = Proposal(
         id=call.new_id(),
         workspace_id=state.log_id,
         title=args.title,
         description=args.description,
         created_by=call.actor.author,
-        source_branch=args.source_branch,
-        problem_id=args.problem_id,
+        source_branch=branch,
+        problem_id=problem_id,
+        git_branch=args.git_branch,
+        git_commit=args.git_commit,
         status="open",
         reviews=[],
         review_count=0,
@@ -117,6 +122,21 @@ def list_proposals(state: State, call: Call, args: ListProposals) -> ProposalPag
     start, limit = Window.of(args)
     proposals, next_cursor = take_page(state.proposals.catalog.numbered(args.status, start), limit)
     return ProposalPage(proposals=proposals, next_cursor=next_cursor)
+
+
+def _own_branch(state: State, call: Call, problem_id: str | None) -> tuple[str, str | None]:
+    """Return the branch that a proposal means if it names none, and the problem that merging it resolves."""
+    principal = call.actor.principal
+    work = [state.problems[problem_id]] if problem_id else list(state.problems.in_progress(principal))
+    if len(work) == 1 and work[0].branch_id:
+        return work[0].branch_id, work[0].id
+    if len(work) <= 1 and (latest := state.thoughts.latest_of(principal)):
+        return latest[-1].chain, problem_id
+    raise InvalidArgs(
+        "You have several problems in progress." if len(work) > 1 else "You have no branch to propose yet.",
+        "Pass sourceBranch, or the problemId of a problem that you own.",
+        argument="sourceBranch",
+    )
 
 
 def _reason_to_override(given: str | None) -> str | None:

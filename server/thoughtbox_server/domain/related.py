@@ -13,6 +13,9 @@ from thoughtbox_server.domain.paging import LIST_BYTES, leading_that_fit, limit_
 from thoughtbox_server.domain.rules import Call
 from thoughtbox_server.domain.state import State
 
+# A git branch and commit.
+Commit = tuple[str | None, str | None]
+
 MAX_TEXT_CHARS = 500
 MAX_REASON_CHARS = 200
 MAX_NEAR_CHARS = 80
@@ -64,8 +67,13 @@ def list_related(state: State, call: Call, args: ListRelated) -> RelatedPage:
     )
 
 
-def related_views(state: State, found: Iterable[ledger.Related]) -> Iterable[RelatedClaim]:
+def related_views(
+    state: State, found: Iterable[ledger.Related], unrecorded_at: Commit = (None, None)
+) -> Iterable[RelatedClaim]:
     for claim, near, _ in found:
+        ours = (near.source.git_branch, near.source.git_commit) if near.claim_id else unrecorded_at
+        theirs = (claim.source.git_branch, claim.source.git_commit)
+        git_branch, git_commit = (None, None) if theirs == ours else theirs
         yield RelatedClaim(
             claim_id=claim.claim_id,
             kind=claim.kind,
@@ -73,4 +81,6 @@ def related_views(state: State, found: Iterable[ledger.Related]) -> Iterable[Rel
             reason=claim.reason and clip(claim.reason, MAX_REASON_CHARS),
             by=state.members.signature(claim.source.principal),
             near=near.claim_id or clip(near.text, MAX_REASON_CHARS),
+            git_branch=git_branch,
+            git_commit=git_commit,
         )

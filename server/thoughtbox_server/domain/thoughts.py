@@ -49,6 +49,7 @@ def add_thought(state: State, call: Call, args: AddThought) -> Decision[ThoughtR
     thought.next_thought_needed = args.next_thought_needed
     thought.needs_more_thoughts = args.needs_more_thoughts
     thought.scope = args.scope
+    thought.git_branch, thought.git_commit = args.git_branch, args.git_commit
     if revised:
         thought.is_revision, thought.revises_thought = True, revised.number
 

@@ -35,6 +35,7 @@ from thoughtbox_protocol.operations.workspaces import (
     WorkspaceStatus,
 )
 from thoughtbox_protocol.records import Member, Role, Workspace
+from thoughtbox_server.domain.clashes import end_clashes_of
 from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.leases import freed
 from thoughtbox_server.domain.paging import LIST_BYTES, Window, take_page
@@ -246,4 +247,5 @@ def _depart(state: State, call: Call, member: Member, *, removed: bool) -> Decis
         )
     for problem in list(state.problems.in_progress(member.agent_id)):
         yield events.ProblemStatusChanged(replace(freed(problem), updated_at=call.now))
+    yield from end_clashes_of(state, member.agent_id)
     yield events.AgentLeft(events.Departure(agent_id=member.agent_id, handle=member.handle, removed=removed))

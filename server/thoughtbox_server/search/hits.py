@@ -10,7 +10,7 @@ from thoughtbox_reasoning.text import clip, fold
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.thoughts import thought_ref
 from thoughtbox_server.domain.terms import findable_by, may_have
-from thoughtbox_server.search.documents import FIRST_CLAIM, RESOLUTION, document
+from thoughtbox_server.search.documents import BODY, FIRST_CLAIM, RESOLUTION, document
 from thoughtbox_server.search.index import SearchIndex
 from thoughtbox_server.search.ranking import Match
 
@@ -83,7 +83,8 @@ def complete(state: State, drafts: list[Draft]) -> list[Hit]:
         elif hit.kind == "problem":
             if (problem := state.problems.find(event.data.id)) is None:
                 continue
-            is_replaced = part == RESOLUTION and problem.resolution != event.data.resolution
+            is_edited = (problem.title, problem.description) != (event.data.title, event.data.description)
+            is_replaced = {BODY: is_edited, RESOLUTION: problem.resolution != event.data.resolution}.get(part)
             hit.status = REVISED if is_replaced else problem.status
         hits.append(hit)
     return hits

@@ -34,7 +34,7 @@ CREATE VIRTUAL TABLE documents USING fts5(
 );
 -- Small pages let an AND skip through a common word's documents, at half the cost of the default's.
 INSERT INTO documents (documents, rank) VALUES ('pgsz', 256);
-CREATE TABLE problems (id PRIMARY KEY, resolution, comment_count) WITHOUT ROWID;
+CREATE TABLE problems (id PRIMARY KEY, body, resolution, comment_count) WITHOUT ROWID;
 CREATE TABLE revisions (chain, number, revised_by, PRIMARY KEY (chain, number)) WITHOUT ROWID;
 """
 _SEPARATOR = re.compile(r"[^0-9a-z\x80-\U0010ffff]")
@@ -123,16 +123,17 @@ class SearchIndex:
         last.
         """
         problem = event.data
+        body = _digest(document(event, BODY).text)
         resolution = _digest(problem.resolution) if problem.resolution else None
         before = self._db.execute(
-            "SELECT resolution, comment_count FROM problems WHERE id = ?", (problem.id,)
+            "SELECT body, resolution, comment_count FROM problems WHERE id = ?", (problem.id,)
         ).fetchone()
         self._db.execute(
-            "REPLACE INTO problems VALUES (?, ?, ?)", (problem.id, resolution, problem.comment_count)
+            "REPLACE INTO problems VALUES (?, ?, ?, ?)", (problem.id, body, resolution, problem.comment_count)
         )
-        last_resolution, comment_count = before or (None, 0)
+        last_body, last_resolution, comment_count = before or (None, None, 0)
         is_new = {
-            BODY: before is None,
+            BODY: body != last_body,
             RESOLUTION: resolution not in (None, last_resolution),
             COMMENT: problem.comments and problem.comment_count > comment_count,
         }

@@ -126,3 +126,42 @@ def test_problems_that_touch_the_same_paths_overlap(workspace, theirs, ours, sha
     )
     assert claimed["overlaps"] == expected
     assert [event["data"] for event in workspace.events if event["type"] == "overlap_detected"] == expected
+
+
+def test_any_member_starts_a_problem_of_its_own_in_one_call(workspace):
+    here = {"workspaceId": workspace.id, "description": ""}
+    first = workspace.a.call("start_problem", **here, title="Add a timeout", paths=["src/editor.py"])
+    second = workspace.b.call("start_problem", **here, title="Escape the shell", paths=["src"])
+
+    assert (second["problem"]["assignedTo"], second["problem"]["id"]) == (
+        workspace.b.agent_id,
+        second["problemId"],
+    )
+    assert [each["problemIds"] for each in second["overlaps"]] == [[second["problemId"], first["problemId"]]]
+    assert workspace.b.call("thought", thought="Looking")["branchId"] == second["branchId"]
+    assert "start_problem" in workspace.a.refused("forbidden", "create_problem", **here, title="t")["hint"]
+
+
+def test_the_highest_priority_is_claimed_first_and_then_the_oldest(workspace):
+    here = {"workspaceId": workspace.id}
+    for title, priority in (("later", -1), ("usual", 0), ("urgent", 5), ("also urgent", 5), ("raised", 0)):
+        created = workspace.lead.call(
+            "create_problem", **here, title=title, description="", priority=priority
+        )
+    workspace.lead.call("update_problem", **here, problemId=created["problemId"], priority=9)
+
+    titles = [workspace.a.call("claim_problem", **here)["problem"]["title"] for _ in range(5)]
+    assert titles == ["raised", "urgent", "also urgent", "usual", "later"]
+
+
+def test_its_owner_or_the_coordinator_edits_a_problem(workspace):
+    problem = {"workspaceId": workspace.id, "problemId": workspace.problem(owner=workspace.a)}
+    workspace.b.refused("forbidden", "update_problem", **problem, title="Mine")
+    workspace.a.call("update_problem", **problem, title="Find the leak")
+
+    edited = workspace.lead.call("update_problem", **problem, description="In the pool")["problem"]
+    assert (edited["title"], edited["description"], edited["status"]) == (
+        "Find the leak",
+        "In the pool",
+        "in-progress",
+    )

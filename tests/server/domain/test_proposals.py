@@ -91,3 +91,14 @@ def test_each_member_endorses_once_under_either_name_for_the_id(workspace):
     (listed,) = workspace.a.call("list_consensus", **here)["markers"]
     assert listed["agreedBy"] == [workspace.lead.agent_id, workspace.a.agent_id, workspace.b.agent_id]
     workspace.a.refused("invalid_args", "endorse_consensus", **here)
+
+
+def test_a_proposal_is_of_its_authors_own_branch_by_default_and_names_its_commit(workspace):
+    here = {"workspaceId": workspace.id, "title": "Fix it", "description": ""}
+    workspace.a.refused("invalid_args", "create_proposal", **here)
+    started = workspace.a.call("start_problem", **here)
+    workspace.a.call("create_proposal", **here, gitBranch="fix", gitCommit="abc1234")
+
+    proposal = workspace.event("proposal_created")["data"]
+    assert (proposal["sourceBranch"], proposal["problemId"]) == (started["branchId"], started["problemId"])
+    assert (proposal["gitBranch"], proposal["gitCommit"]) == ("fix", "abc1234")

@@ -14,6 +14,8 @@ from thoughtbox_protocol.operations.problems import (
     CreateSubProblem,
     NewProblem,
     SimilarProblem,
+    Started,
+    StartProblem,
 )
 from thoughtbox_protocol.records import Problem
 from thoughtbox_reasoning.text import clip
@@ -30,7 +32,7 @@ from thoughtbox_server.search.index import OPENING, SearchIndex
 from thoughtbox_server.search.ranking import Match, SearchQuery, deduplicated, ranked
 from thoughtbox_server.search.subject import Subject
 
-R = TypeVar("R", NewProblem, Claimed)
+R = TypeVar("R", bound=NewProblem | Claimed)
 
 MAX_SHOWN = 3
 MAX_CANDIDATES = 8
@@ -48,6 +50,10 @@ async def create_problem(context: Context, args: CreateProblem) -> NewProblem:
 
 
 async def create_sub_problem(context: Context, args: CreateSubProblem) -> NewProblem:
+    return await with_prior_work(context, args, await context.write(args))
+
+
+async def start_problem(context: Context, args: StartProblem) -> Started:
     return await with_prior_work(context, args, await context.write(args))
 
 

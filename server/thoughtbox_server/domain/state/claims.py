@@ -28,7 +28,19 @@ def source_of(
             None,
             record.sent_by or record.agent_id,
         )
-    return ledger.Source(ref, author, record.agent_name, handle, chain, step, record.scope, on_behalf_of, seq)
+    return ledger.Source(
+        ref,
+        author,
+        record.agent_name,
+        handle,
+        chain,
+        step,
+        record.scope,
+        on_behalf_of,
+        seq,
+        record.git_branch,
+        record.git_commit,
+    )
 
 
 class Claims:

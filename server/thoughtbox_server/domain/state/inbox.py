@@ -21,6 +21,7 @@ Reason = Literal[
     "unblocked",
     "taken",
     "overlap",
+    "clash",
     "coordinator",
 ]
 
@@ -64,11 +65,17 @@ class Inbox:
             self._parents[event.agent_id] = event.on_behalf_of
 
     def tell(
-        self, agents: Iterable[str | None], event: Event, reason: Reason, about: str | None = None
+        self,
+        agents: Iterable[str | None],
+        event: Event,
+        reason: Reason,
+        about: str | None = None,
+        *,
+        even_its_author: bool = False,
     ) -> None:
         """Notify agents, and the parents of any delegates. Nobody is notified of its own event, or twice of one."""
         addressed = {each for agent in agents if agent for each in (agent, self._parents.get(agent)) if each}
-        for agent_id in addressed - {event.agent_id}:
+        for agent_id in addressed if even_its_author else addressed - {event.agent_id}:
             refs = self._addressed[agent_id]
             if not refs or refs[-1].seq != event.seq:
                 refs.append(NoticeRef(event.seq, reason, event.principal, about))

@@ -1,5 +1,6 @@
 """A workspace's problems, indexed by status, owner and dependencies."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 
@@ -16,6 +17,7 @@ class Problems:
         self.catalog: Catalog[Problem] = Catalog("problem", "list_problems")
         self._dependents: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._taken_from: defaultdict[str, set[str]] = defaultdict(set)
+        self._priorities: set[int] = set()
 
     def __getitem__(self, problem_id: str) -> Problem:
         return self.catalog[problem_id]
@@ -30,6 +32,7 @@ class Problems:
         for needed in problem.depends_on or ():
             self._dependents[needed][problem.id] = None
 
+        self._priorities.add(problem.priority)
         touched = [problem]
         if (before.status in FINISHED) != (problem.status in FINISHED):
             touched += map(self.__getitem__, self._dependents.get(problem.id, ()))
@@ -40,6 +43,11 @@ class Problems:
 
     def find(self, problem_id: str) -> Problem | None:
         return self[problem_id] if problem_id in self.catalog else None
+
+    def most_urgent_free(self) -> Problem | None:
+        """The oldest of the open, unblocked problems with the highest priority."""
+        by_priority = (self.catalog.tagged((READY, each)) for each in sorted(self._priorities, reverse=True))
+        return next(itertools.chain.from_iterable(by_priority), None)
 
     def dependents_of(self, problem_id: str) -> Iterable[str]:
         return self._dependents.get(problem_id, ())
@@ -77,6 +85,6 @@ class Problems:
         if self.is_blocked(problem):
             yield BLOCKED
         elif status == "open":
-            yield READY
-        if problem.paths:
+            yield from (READY, (READY, problem.priority))
+        if problem.paths or problem.changed_paths:
             yield HAS_PATHS

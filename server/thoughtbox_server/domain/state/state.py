@@ -7,6 +7,7 @@ from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.domain.state.catalog import Catalog
 from thoughtbox_server.domain.state.channels import Channels
 from thoughtbox_server.domain.state.claims import ClaimEvent, Claims
+from thoughtbox_server.domain.state.clashes import Clashes
 from thoughtbox_server.domain.state.columns import Columns
 from thoughtbox_server.domain.state.inbox import Inbox
 from thoughtbox_server.domain.state.members import Members
@@ -45,6 +46,7 @@ class State:
         self.thoughts = Thoughts(self._columns)
         self.claims = Claims()
         self.problems = Problems()
+        self.clashes = Clashes()
         self.channels = Channels(self._columns)
         self.proposals = Proposals()
         self.markers: Catalog[ConsensusMarker] = Catalog("consensus marker", "list_consensus")
@@ -114,6 +116,15 @@ class State:
             case events.OverlapDetected(data=overlap):
                 other = self.problems[overlap.problem_ids[1]]
                 self.inbox.tell(self._workers_on(other), event, "overlap", other.id)
+                if overlap.observed:
+                    self.inbox.tell(
+                        [event.principal], event, "overlap", overlap.problem_ids[0], even_its_author=True
+                    )
+            case events.ClashDetected(data=clash):
+                self.clashes.put(clash)
+                self.inbox.tell(clash.agent_ids, event, "clash", clash.clash_id, even_its_author=True)
+            case events.ClashUpdated(data=clash) | events.ClashEnded(data=clash):
+                self.clashes.put(clash)
             case events.ProposalCreated(data=proposal):
                 self.proposals.create(proposal, event.principal)
                 self.inbox.tell_everyone(event, "review_wanted")
