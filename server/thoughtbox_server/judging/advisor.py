@@ -1,6 +1,6 @@
 """The background loop that has a model judge new claims. It goes round the logs, a short step for each.
 
-Its input is the ledger's turnover: the list, in order, of the statements that became or ceased to be live.
+Its input is the ledger's group changes: the list, in order, of the statements that became or ceased to be live.
 """
 
 import abc
@@ -44,7 +44,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class _Backlog:
-    """How much of a log's turnover has been judged, and its length, as this node last saw them."""
+    """How much of a log's group changes has been judged, and its length, as this node last saw them."""
 
     judged: int
     total: int
@@ -82,7 +82,7 @@ class Advisor(abc.ABC):
 
     @abc.abstractmethod
     def _plan(self, state: State, start: int, waiting: list[ClaimText]) -> Work:
-        """What to ask about the turnover from `start` on."""
+        """What to ask about the group changes from `start` on."""
 
     @abc.abstractmethod
     async def _judge_dry_run(
@@ -260,7 +260,7 @@ class Advisor(abc.ABC):
 
 
 def _moves_in(event: events.Event) -> int:
-    """The most that an event can add to the turnover."""
+    """The most that an event can add to the group changes."""
     return (
         len(event.data.claims)
         if isinstance(event, TextEvent)

@@ -19,7 +19,7 @@ _NAMESPACE = "judged"
 
 
 class Bookmark(msgspec.Struct, frozen=True):
-    """An offset in the ledger's turnover, with the key found there. `head` is the log's head when nothing was left
+    """An offset in the ledger's group changes, with the key found there. `head` is the log's head when nothing was left
     to judge.
     """
 

@@ -13,7 +13,7 @@ class WorkerHello(Struct):
 
 
 class IndexRequest(Struct, tag=True):
-    """Index a log's turnover from `start` on. With `afresh`, first discard what was indexed for that log.
+    """Index a log's group changes from `start` on. With `afresh`, first discard what was indexed for that log.
 
     With `judge`, also judge each statement in order, until one is contradicted or the request's time is up.
     """

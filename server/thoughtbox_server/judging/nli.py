@@ -72,7 +72,7 @@ class NliAdvisor(Advisor):
 
 
 def catch_up_request(state: State, known: int | None, target: int) -> IndexRequest | None:
-    """The next request for a worker that has indexed the turnover up to `known`, or None if it has reached
+    """The next request for a worker that has indexed the group changes up to `known`, or None if it has reached
     `target`.
     """
     ledger, oldest = state.claims.ledger, max(target - MAX_REMEMBERED, 0)

@@ -24,7 +24,7 @@ class Work(NamedTuple):
 
 
 class JudgingStep(NamedTuple):
-    """There is `work` if any claim is `waiting`. `total` is the length of the turnover at `head`."""
+    """There is `work` if any claim is `waiting`. `total` is the length of the group changes at `head`."""
 
     work: Work | None
     waiting: list[ClaimText]

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 
 class Worker:
-    """The worker process. `indexed_to` says how much of each log's turnover it has indexed."""
+    """The worker process. `indexed_to` says how much of each log's group changes it has indexed."""
 
     def __init__(self, choice: Choice) -> None:
         self.model = ""
