@@ -4,9 +4,10 @@ The ledger is a truth maintenance system. Claims that state the same proposition
 groups against each other, and a claim *falls* when it stops being live. What rests on a fallen claim is
 *undermined*.
 
-Start at `engine.Ledger`, which decides. `state` applies the recorded decisions and depends on no rule; `index`
-caches what the current rules read in each claim. A write passes through `drafting` (link statements to earlier
-claims), then `propagation` (work out the consequences), which calls `conflict_search` and `support`.
+Start at `engine.Ledger`, which decides. `state` applies the recorded decisions and depends on no rule; `indexes`
+caches what the current rules read in each claim, from the first time that it is needed. A write passes through
+`drafting` (link statements to earlier claims), then `propagation` (work out the consequences), which calls
+`conflict_search` and `support`.
 """
 
 from .drafting import MAX_MARKERS, TooManyMarkers

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ..claims import Statement, grounds
+from .indexes import Meanings
 from .meaning import Meaning, MeaningReader, Stance
 from .records import LIVE, Claim, NewId, Source
 from .state import LedgerState
 
 MAX_MARKERS = 500
 MAX_LINKS_PER_TEXT = 2000
-
-Meanings = tuple[Meaning | None, Meaning | None]
 
 
 class TooManyMarkers(ValueError):
@@ -22,19 +21,6 @@ class TooManyMarkers(ValueError):
             f"A text may hold at most {MAX_MARKERS} claims, premises, refutations and derivations. "
             "Split it into several."
         )
-
-
-def meanings_of(
-    state: LedgerState, reader: MeaningReader, said: Statement | Claim, target_id: str | None
-) -> Meanings:
-    """The meanings of a statement's main point and of its cause. Either may be None."""
-    if target_id is None:
-        cause = said.reason if said.causal and said.kind != "refutation" else None
-        return reader.read(said.kind, said.text, cause)
-    # To refute a claim is to deny its main point, or the cause that it gives for a symptom.
-    point, *because = map(state.index.meanings.get, state.entries[target_id].groups)
-    disputed = next((meaning for meaning in because if meaning and meaning.propositions), point)
-    return disputed and disputed.denied(), None
 
 
 class Drafter:
@@ -52,10 +38,14 @@ class Drafter:
 
     def draft(self, statement: Statement) -> Claim:
         claim_id = self._new_id()
-        target = self._state.citations.resolve(statement.target, self._source) if statement.target else None
+        target = (
+            self._state.indexes.citations.resolve(statement.target, self._source)
+            if statement.target
+            else None
+        )
         target_id = target.claim.claim_id if target else None
-        point, because = self.meanings[claim_id] = meanings_of(
-            self._state, self._reader, statement, target_id
+        point, because = self.meanings[claim_id] = self._state.indexes.meanings_of(
+            self._reader, statement, target_id
         )
         rests_on: tuple[str, ...] = ()
         if statement.kind in ("premise", "derivation"):
@@ -99,7 +89,7 @@ class Drafter:
             yield self._first_id(meaning.stance) if meaning else None
         own_group = self._state.index.known(point.stance) if point else None
         for target in grounds(statement):
-            cited = self._state.citations.resolve(target, self._source, or_on_main=True)
+            cited = self._state.indexes.citations.resolve(target, self._source, or_on_main=True)
             if cited is None or target.agent:
                 yield cited.claim.claim_id if cited else None
                 continue

@@ -6,11 +6,10 @@ from itertools import islice
 from ..claims import Statement, read_statements, statements_in
 from ..conflicts import Conflict
 from .advice import advise
-from .drafting import MAX_MARKERS, Drafter, Meanings, TooManyMarkers, meanings_of
+from .drafting import MAX_MARKERS, Drafter, TooManyMarkers
 from .dry_run import DryRunClaims, dry_run
 from .entries import ClaimEntry, ClaimGroup
 from .flags import Flag, flag, opposed_groups
-from .meaning import MeaningReader
 from .propagation import CHANGED_MIND, Changes, Propagation
 from .queries import Queries
 from .records import (
@@ -41,10 +40,6 @@ class Ledger(Queries):
     is asked for. A replay is `add` and `apply` alone.
     """
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._drafted: dict[str, Meanings] = {}
-
     def draft(self, text: str, source: Source, new_id: NewId) -> list[Claim]:
         """The claims that `text` makes, tied to the earlier ones that they repeat, cite or refute."""
         return self.draft_statements(_within_limit(read_statements(text)), source, new_id)
@@ -53,17 +48,12 @@ class Ledger(Queries):
         if not statements:
             return []
         drafter = Drafter(self._state, source, new_id)
-        self._drafted = drafter.meanings  # so that `add` need not read them again
+        self._state.indexes.drafted = drafter.meanings
         return list(map(drafter.draft, statements))
 
     def add(self, claims: Iterable[Claim]) -> None:
         """Record the claims of one text as live."""
-        reader = None
-        for claim in claims:
-            if (meanings := self._drafted.pop(claim.claim_id, None)) is None:
-                reader = reader or MeaningReader(claim.source.scope)
-                meanings = meanings_of(self._state, reader, claim, claim.target)
-            self._state.add(claim, meanings)
+        self._state.add(claims)
 
     def apply(self, change: Change) -> None:
         self._state.apply(change)

@@ -15,6 +15,13 @@ from .related import RELATED_PER_CLAIM, Related, nearest, related_to_all
 from .state import LISTED_PER_GROUP, LedgerState
 from .support import resting_on
 
+# Up to this many, following a fall takes a few tens of milliseconds.
+MAX_QUICK_LINKED_CLAIMS = 300
+# Memory for a claim of one sentence, apart from its text, and for a conflict.
+CLAIM_BYTES = 1800
+INDEXED_CLAIM_BYTES = 7000
+CONFLICT_BYTES = 3000
+
 
 class Queries:
     """The read-only half of `Ledger`."""
@@ -23,9 +30,19 @@ class Queries:
         self._state = LedgerState()
 
     @property
-    def has_formulas(self) -> bool:
-        """Whether any formula is live. If none is, a short text cannot give the solver much work."""
-        return self._state.index.has_formulas
+    def may_be_slow(self) -> bool:
+        """Whether a short command could take long: in the solver, building the indexes, or following a fall."""
+        state = self._state
+        if not state.is_indexed:
+            return bool(state.entries)
+        return state.index.has_formulas or state.linked_count > MAX_QUICK_LINKED_CLAIMS
+
+    @property
+    def memory_bytes(self) -> int:
+        """An estimate. It reads only counters, so it is safe while a command runs on another thread."""
+        state = self._state
+        each = INDEXED_CLAIM_BYTES if state.is_indexed else CLAIM_BYTES
+        return len(state.entries) * each + state.text_chars + len(state.conflicts) * CONFLICT_BYTES
 
     def has_claim(self, claim_id: str) -> bool:
         return claim_id in self._state.entries
@@ -71,7 +88,7 @@ class Queries:
         """The claims that a premise repeats or cites, that have fallen and that nobody else vouches for."""
         state = self._state
         steps = (Target(None, step) for step in premise.references)
-        cited = (state.citations.find(step, premise.source, or_on_main=True) for step in steps)
+        cited = (state.indexes.citations.find(step, premise.source, or_on_main=True) for step in steps)
         for entry in filter(None, (state.entries.get(premise.restates or ""), *cited)):
             if entry.status not in (LIVE, OUTDATED) and not (entry.is_premise or entry.groups[0].backers):
                 yield entry.claim

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from .entries import ClaimEntry, ClaimGroup
+from .indexes import scope_key
 from .records import Claim
-from .state import LedgerState, scope_key
+from .state import LedgerState
 
 RELATED_PER_CLAIM = 3
 
@@ -22,11 +23,11 @@ def nearest(
     state: LedgerState, claim: Claim, limit: int, *, before: bool = False, known: Collection[ClaimGroup] = ()
 ) -> Iterator[Related]:
     """One claim for each proposition, best first. Groups in `known`, or in a conflict with `claim`, are left out."""
-    index = state.retrieval.get(scope_key(claim))
+    index = state.indexes.retrieval.get(scope_key(claim))
     if index is None:
         return
     entry = state.entries.get(claim.claim_id)
-    query = index.terms_of(entry) if entry and entry in index else state.terms_of(claim)
+    query = index.terms_of(entry) if entry and entry in index else state.indexes.terms_of(claim)
     # A claim that is not recorded has the conflicts of the one that it restates.
     recorded = entry or state.entries.get(claim.restates or "")
     shown: set[tuple[ClaimGroup, ...]] = set()

@@ -1,19 +1,16 @@
 """The ledger's state. It applies recorded changes and decides nothing, so a replay does not depend on the rules."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import count, islice
-from typing import TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from ..conflicts import MAX_LISTED_CLAIMS
 from ..formula import Not, parse_formula
-from ..retrieval import LexicalIndex, term_set
-from ..text import fold
-from .citations import Citations
 from .containers import MultiMap, StatusList
 from .entries import AuthorKey, ClaimEntry, ClaimGroup, ConflictState, author_key
 from .index import MeaningIndex
-from .meaning import Meaning
+from .indexes import Indexes, subject_of
 from .records import (
     DISMISSED,
     LIVE,
@@ -32,6 +29,7 @@ from .records import (
 )
 
 T = TypeVar("T")
+Args = TypeVarTuple("Args")
 
 LISTED_PER_GROUP = MAX_LISTED_CLAIMS // 2 - 1
 
@@ -40,10 +38,6 @@ class LedgerState:
     """All claims and conflicts of a workspace, with the indexes that the queries need."""
 
     def __init__(self) -> None:
-        self.index = MeaningIndex()
-        self.citations = Citations()
-        self.retrieval: defaultdict[str, LexicalIndex[ClaimEntry]] = defaultdict(LexicalIndex)
-        """The live claims of each scope."""
         self.entries: dict[str, ClaimEntry] = {}
         self.conflicts: dict[str, ConflictState] = {}
         self.entry_list: StatusList[ClaimEntry] = StatusList()
@@ -62,20 +56,40 @@ class LedgerState:
         self._tags: dict[ConflictState, set[Hashable]] = {}
         self._authors: dict[AuthorKey, AuthorKey] = {}
         self._clock = count()
+        self.text_chars = 0
+        self.linked_count = 0
+        """The claims of all texts that repeat or rest on something. No fall takes many more with it."""
+        self._postponed: list[tuple[Any, ...]] = []
+        """The updates that wait for `indexes` to be built: each is a method of `Indexes`, then its arguments."""
+        self._indexes: Indexes | None = None
 
-    def add(self, claim: Claim, meanings: Sequence[Meaning | None]) -> None:
-        """Record a claim as live. If its group is in an open conflict, the claim joins that conflict."""
-        groups = [self._group_for(claim, claim.restates, meanings[0], is_cause=False)]
-        if claim.gives_cause:
-            groups.append(self._group_for(claim, claim.restates_cause, meanings[1], is_cause=True))
-        author = author_key(claim.source)
-        author = self._authors.setdefault(author, author)
-        entry = ClaimEntry(claim, tuple(groups), author, len(self.entries), next(self._clock))
-        self.entries[claim.claim_id] = entry
-        self.entry_list.append(entry, LIVE)
-        self.by_ref.setdefault(claim.source.ref, []).append(entry)
-        self.dependents.put(entry, self._grounds(entry))
-        self._mark_live(entry)
+    @property
+    def is_indexed(self) -> bool:
+        return self._indexes is not None
+
+    @property
+    def indexes(self) -> Indexes:
+        """Built on first use, and kept up to date from then on."""
+        if self._indexes is None:
+            built = Indexes(self.entries)
+            for update, *args in self._postponed:
+                update(built, *args)
+            self._indexes, self._postponed = built, []
+        return self._indexes
+
+    @property
+    def index(self) -> MeaningIndex:
+        return self.indexes.meaning
+
+    def add(self, claims: Iterable[Claim]) -> None:
+        """Record one text's claims as live. One whose group is in an open conflict joins that conflict."""
+        entries = tuple(map(self._record, claims))
+        self._update_indexes(Indexes.read, entries)
+        is_linked = False
+        for entry in entries:
+            self._mark_live(entry)
+            is_linked |= bool(entry.is_premise or entry.claim.rests_on or entry.claim.restates)
+        self.linked_count += len(entries) if is_linked else 0
 
     def apply(self, change: Change) -> None:
         match change:
@@ -102,28 +116,32 @@ class LedgerState:
             return claim.text
         if claim.target is None and isinstance(parse_formula(claim.text), Not):
             return claim.text
-        return f"Not true: {self._subject(claim)}"
+        return f"Not true: {subject_of(claim, self.entries)}"
 
-    def terms_of(self, claim: Claim) -> tuple[str, ...]:
-        """The terms under which a claim is indexed for retrieval."""
-        subject = self._subject(claim)
-        return term_set(f"{subject} {claim.reason}" if claim.reason else subject)
+    def _update_indexes(self, update: Callable[[Indexes, *Args], None], *args: *Args) -> None:
+        if self._indexes is None:
+            self._postponed.append((update, *args))
+        else:
+            update(self._indexes, *args)
 
-    def _subject(self, claim: Claim) -> str:
-        if claim.target is None:
-            return claim.text
-        target = self.entries[claim.target].claim  # never a refutation
-        return f"{target.text} because {target.reason}" if target.causal else target.text
+    def _record(self, claim: Claim) -> ClaimEntry:
+        groups = [self._group_for(claim, claim.restates, is_cause=False)]
+        if claim.gives_cause:
+            groups.append(self._group_for(claim, claim.restates_cause, is_cause=True))
+        author = author_key(claim.source)
+        author = self._authors.setdefault(author, author)
+        entry = ClaimEntry(claim, tuple(groups), author, len(self.entries), next(self._clock))
+        self.entries[claim.claim_id] = entry
+        self.entry_list.append(entry, LIVE)
+        self.by_ref.setdefault(claim.source.ref, []).append(entry)
+        self.dependents.put(entry, self._grounds(entry))
+        self.text_chars += len(claim.text) + len(claim.reason or "")
+        return entry
 
-    def _group_for(
-        self, claim: Claim, restated: str | None, meaning: Meaning | None, *, is_cause: bool
-    ) -> ClaimGroup:
-        if restated is not None:
-            return self.entries[restated].groups[is_cause]
-        group = ClaimGroup(claim.claim_id, is_cause)
-        if meaning:
-            self.index.register(group, meaning)
-        return group
+    def _group_for(self, claim: Claim, restated: str | None, *, is_cause: bool) -> ClaimGroup:
+        if restated is None:
+            return ClaimGroup(claim.claim_id, is_cause)
+        return self.entries[restated].groups[is_cause]
 
     def _grounds(self, entry: ClaimEntry) -> list[Hashable]:
         """The keys under which a claim is listed in `dependents`."""
@@ -134,7 +152,6 @@ class LedgerState:
         for group in entry.groups:
             group.add(entry)
             if len(group.members) == 1:
-                self.index.enter(group)
                 self._note_group_change(group)
             for conflict in group.active:
                 conflict.live_groups[conflict.side_of[group]] += len(group.members) == 1
@@ -143,23 +160,20 @@ class LedgerState:
                     conflict.joiners.append(entry)
                     conflict.claim_count += entry.fell_at is None or entry.fell_at < conflict.opened_at
         entry.fell_at = None
-        self.citations.add(entry)
-        self.retrieval[scope_key(entry.claim)].add(entry, self.terms_of(entry.claim), entry.author.agent_id)
+        self._update_indexes(Indexes.add, entry, _having(1, entry.groups))
 
     def _mark_fallen(self, entry: ClaimEntry) -> None:
         entry.fell_at = next(self._clock)
         for group in entry.groups:
             group.remove(entry)
             if not group.members:
-                self.index.leave(group)
                 self._note_group_change(group)
             for conflict in group.active:
                 if not group.members:
                     _decrement(conflict.live_groups, conflict.side_of[group])
                 if conflict.closing is None:
                     _decrement(conflict.authors, entry.author)
-        self.citations.remove(entry)
-        self.retrieval[scope_key(entry.claim)].remove(entry, entry.author.agent_id)
+        self._update_indexes(Indexes.remove, entry, _having(0, entry.groups))
 
     def _note_group_change(self, group: ClaimGroup) -> None:
         if not group.is_cause:
@@ -236,8 +250,10 @@ class LedgerState:
                 group.active = tuple(other for other in group.active if other is not conflict)
 
 
-def scope_key(claim: Claim) -> str:
-    return fold(claim.source.scope) if claim.source.scope else ""
+def _having(members: int, groups: tuple[ClaimGroup, ...]) -> tuple[ClaimGroup, ...]:
+    """The groups with this many live claims. It is usually all of them, and then no new tuple is kept."""
+    found = [group for group in groups if len(group.members) == members]
+    return groups if len(found) == len(groups) else tuple(found)
 
 
 def new_conflict_state(

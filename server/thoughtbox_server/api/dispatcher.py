@@ -13,6 +13,7 @@ from thoughtbox_protocol.operation import Access, Operation, Result, Write
 from thoughtbox_protocol.operations import OPERATIONS
 from thoughtbox_protocol.operations.access import CreateViewer
 from thoughtbox_protocol.operations.channels import PostMessage
+from thoughtbox_protocol.operations.claims import CheckClaim
 from thoughtbox_protocol.operations.thoughts import AddThought
 from thoughtbox_protocol.requests import RequestId, failure_fields, read_request, request_id
 from thoughtbox_server import metrics
@@ -164,6 +165,8 @@ class Dispatcher:
         elif isinstance(args, Write):
             # Guests share a bucket, since each new connection is a new guest.
             self._rate_limiter.spend(GUEST_PREFIX if actor.is_guest else actor.principal, "writes")
+        elif isinstance(args, CheckClaim):
+            self._rate_limiter.spend(GUEST_PREFIX if actor.is_guest else actor.principal, "writes and checks")
 
     def _note_call(self, args: Operation[Any], actor: Actor) -> None:
         if not (actor.is_guest or args.declaration.background):

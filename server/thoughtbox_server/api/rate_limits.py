@@ -1,4 +1,4 @@
-"""Rate limits on writes and registrations: a token bucket for each caller, on each node."""
+"""Rate limits on writes, `check_claim` and registrations: a token bucket for each caller, on each node."""
 
 import time
 

@@ -45,6 +45,11 @@ class Replica:
     def has_pending(self) -> bool:
         return self.is_stale or bool(self._pending)
 
+    @property
+    def memory_bytes(self) -> int:
+        state = self.state or self._partly_loaded
+        return self._pending_bytes + (state.memory_bytes if state else 0)
+
     def forget(self) -> None:
         """Discard the state. The next `catch_up` loads it again."""
         self.state = None

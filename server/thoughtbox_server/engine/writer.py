@@ -80,6 +80,10 @@ class LogWriter:
         return self._replica.state is not None
 
     @property
+    def memory_bytes(self) -> int:
+        return self._replica.memory_bytes
+
+    @property
     def member_ids(self) -> Collection[str]:
         """Read outside the queue, so it may include an agent whose joining is not durable yet."""
         state = self._replica.state
@@ -157,7 +161,7 @@ class LogWriter:
         state = replica.state
         if replica.is_stale or state is None or state.position != log_head.head:
             return None
-        if state.unsaved or state.claims.ledger.has_formulas:
+        if state.unsaved or state.claims.ledger.may_be_slow:
             return None
         self._is_ahead_of_store = True
         batch = Batch(state, log_head.receipts, {}, mark)
@@ -230,7 +234,7 @@ class LogWriter:
             except Exception as error:
                 self.recover(error)
         state = replica.state
-        self._may_join_group = bool(state and not (self._should_listen or state.claims.ledger.has_formulas))
+        self._may_join_group = bool(state and not (self._should_listen or state.claims.ledger.may_be_slow))
         self.worker = None
 
     async def _lock_and_run(self, *, may_catch_up_first: bool = True) -> None:
@@ -260,7 +264,7 @@ class LogWriter:
         attendance = await self._presence.attendance(attendees) if attendees else {}
         self._is_ahead_of_store = True
         batch = Batch(state, log_head.receipts, attendance, new_mark())
-        if state.claims.ledger.has_formulas or any(command.is_long for command in commands):
+        if state.claims.ledger.may_be_slow or any(command.is_long for command in commands):
             # The solver may use its whole budget, and that must delay this log alone.
             await asyncio.to_thread(decide, batch, commands)
         else:

@@ -36,6 +36,9 @@ class Presence:
             del self._connections[agent_id]
             self._unannounced.add(agent_id)
 
+    def is_connected_here(self, agent_id: str) -> bool:
+        return agent_id in self._connections
+
     def note_call(self, agent_id: str) -> None:
         self._unstored_calls[agent_id] = now_ms()
 

@@ -72,6 +72,7 @@ class Team:
         return (
             [(ledger.status(each), ledger.is_unchecked(each), ledger.fallen_grounds(each)) for each in ids],
             [list(ledger.affected(each)) for each in ids],
+            [ledger.related_to([each]) for each in ids],
             [(conflict, ledger.parties(conflict.conflict_id)) for conflict in ledger.conflicts()],
         )
 

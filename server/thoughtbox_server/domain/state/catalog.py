@@ -4,10 +4,15 @@ import bisect
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
+import msgspec
+
 from thoughtbox_protocol.errors import NotFound
 from thoughtbox_protocol.plain import quote
 
 T = TypeVar("T")
+
+# What a record and its tags take in memory, beyond its encoded size.
+RECORD_BYTES = 1500
 
 
 class Catalog(Generic[T]):
@@ -17,6 +22,7 @@ class Catalog(Generic[T]):
     """
 
     def __init__(self, noun: str, listed_by: str) -> None:
+        self.memory_bytes = 0
         self._noun = noun
         self._listed_by = listed_by
         self._records: list[T] = []
@@ -43,6 +49,9 @@ class Catalog(Generic[T]):
         if index == len(self._records):
             self._records.append(record)
             self._tags.append(frozenset())
+        else:
+            self.memory_bytes -= _memory_of(self._records[index])
+        self.memory_bytes += _memory_of(record)
         before, after = self._tags[index], frozenset(tags)
         self._records[index], self._tags[index] = record, after
         for tag in before - after:
@@ -68,3 +77,7 @@ class Catalog(Generic[T]):
 
     def tagged(self, tag: Hashable = None) -> Iterator[T]:
         return (record for _, record in self.numbered(tag))
+
+
+def _memory_of(record: object) -> int:
+    return RECORD_BYTES + len(msgspec.msgpack.encode(record))

@@ -20,6 +20,10 @@ ProblemEvent = (
     events.ProblemCreated | events.ProblemClaimed | events.ProblemStatusChanged | events.ProblemUpdated
 )
 
+# Memory for a loaded log, and for each of its events, apart from claims and records.
+EMPTY_BYTES = 30_000
+EVENT_BYTES = 100
+
 
 class State:
     """Everything that rules and queries know of a log.
@@ -70,6 +74,13 @@ class State:
             self.channels.record(event.data, event.seq)
         if event.seq % SNAPSHOT_EVENTS == 0:
             self._make_snapshot()
+
+    @property
+    def memory_bytes(self) -> int:
+        """An estimate. It reads only counters, so it is safe while a rule runs on another thread."""
+        catalogs = (self.problems.catalog, self.proposals.catalog, self.markers)
+        records = sum(each.memory_bytes for each in catalogs)
+        return EMPTY_BYTES + self.position.seq * EVENT_BYTES + records + self.claims.ledger.memory_bytes
 
     def skip_to(self, snapshot: Snapshot) -> None:
         """Load the snapshot that follows this state.
