@@ -190,6 +190,9 @@ class _Call:
             return None, {}
         if "notices" in answer.result:
             answer.result["notices"] = []
+        for notice in found["notices"]:
+            # Its text says the same, and attached notices are never cut to fit.
+            notice.pop("clash", None)
         attached = {"notices": found["notices"], "ack": found["ack"]} if found["notices"] else {}
         return sent_before, attached | ({"moreNotices": True} if found.get("more") else {})
 

@@ -34,17 +34,39 @@ class Surroundings(Protocol):
     def note_sent(self, reader: str, ack: str) -> None: ...
 
 
+class Checkout(Protocol):
+    """The folder in which the agent works."""
+
+    def note_acted(self) -> None:
+        """The agent may have changed files, so it is time to look for clashes."""
+
+    def head(self) -> tuple[str | None, str | None]:
+        """The git branch and commit."""
+
+    def relative(self, path: str) -> str:
+        """A path inside the checkout, as it is named in every worktree."""
+
+    def hunk_for(self, notice: Fields, reader: str) -> str | None:
+        """The teammate's lines, if the notice is of a clash."""
+
+
 class SocketBackend:
     """One connection for the host's whole session, as a `Backend`."""
 
     has_session = True
 
     def __init__(
-        self, surroundings: Surroundings, agent_id: str | None, name: str | None, workspace: str | None
+        self,
+        surroundings: Surroundings,
+        checkout: Checkout,
+        agent_id: str | None,
+        name: str | None,
+        workspace: str | None,
     ) -> None:
         self.agent_id = agent_id
         self.registered: dict[str, str] = {}
         self.surroundings = surroundings
+        self._checkout = checkout
         self._new_client = functools.partial(Client, agent_id=agent_id, name=name, timeout=CALL_TIMEOUT_S)
         self._client = self._new_client()
         self._token: str | None = None
@@ -89,6 +111,10 @@ class SocketBackend:
             return await asyncio.shield(self._register(args))
         result = await self._call(args)
         self._keeps_identity |= isinstance(args, Write) and not self.registered
+        self._checkout.note_acted()
+        for notice in result.get("notices", ()):
+            if self.agent_id and (hunk := self._checkout.hunk_for(notice, self.agent_id)):
+                notice["theirHunk"] = hunk
         return result
 
     async def last_sent(self, reader: str) -> str:
@@ -122,7 +148,12 @@ class SocketBackend:
             return result
 
     async def _call(self, args: Operation[Any]) -> Fields:
-        return await self._client.call(args.declaration.name, **msgspec.to_builtins(args))
+        fields = msgspec.to_builtins(args)
+        if fields.get("paths"):
+            fields["paths"] = [self._checkout.relative(each) for each in fields["paths"]]
+        if hasattr(args, "git_commit") and not (fields.get("gitBranch") or fields.get("gitCommit")):
+            fields["gitBranch"], fields["gitCommit"] = self._checkout.head()
+        return await self._client.call(args.declaration.name, **fields)
 
     def _take_identity(self) -> None:
         self.agent_id, self._token = self._client.agent_id, self._client.token

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 
 from thoughtbox_cli.environment import variable
-from thoughtbox_cli.hosts.agent import Agent
+from thoughtbox_cli.hosts.agent import Agent, note_acted
 from thoughtbox_cli.hosts.agent_state import UNBRIEFED, WAKER
 from thoughtbox_cli.hosts.posting import Fields
 
@@ -33,6 +33,7 @@ def _answer(event: Fields) -> None:
     respond = _EVENTS.get(event["hook_event_name"])
     agent = respond and Agent.of(event, may_be_starting=respond is _on_start)
     if respond and agent:
+        note_acted(agent.state)
         if output := respond(agent, event):
             print(json.dumps(output), flush=True)
         agent.note_delivered()
@@ -85,9 +86,9 @@ def _before_our_tool(agent: Agent, event: Fields) -> Fields | None:
 
 
 def _on_stop(agent: Agent, event: Fields) -> Fields | None:
-    if event.get("status") == "aborted" or not (conflicts := agent.new_blocking_conflicts()):
+    if event.get("status") == "aborted" or not (unsettled := agent.raise_before_stopping()):
         return None
-    reason = f"{conflicts}\n{agent.notices()}".rstrip()
+    reason = f"{unsettled}\n{agent.notices()}".rstrip()
     if event["hook_event_name"] == "stop":
         return {"followup_message": reason}
     return {"decision": "deny" if event["hook_event_name"] == "AfterAgent" else "block", "reason": reason}

@@ -28,19 +28,24 @@ def run(arguments: argparse.Namespace) -> None:
                 f"cannot write in {state_dir()}: {error.strerror}. Set THOUGHTBOX_STATE_DIR."
             ) from None
         held.callback(state.leave)
-        _serve(state, agent_id, name, arguments.workspace)
+        _serve(state, checkout, agent_id, name, arguments.workspace)
 
 
-def _serve(state: "_BridgeState", agent_id: str | None, name: str | None, workspace: str | None) -> None:
+def _serve(
+    state: "_BridgeState", checkout: Path, agent_id: str | None, name: str | None, workspace: str | None
+) -> None:
     import asyncio
 
+    from thoughtbox_cli.clashes.watcher import WatchedCheckout
     from thoughtbox_mcp.bridge import serve_stdio
     from thoughtbox_mcp.socket_backend import SocketBackend
 
+    watched = WatchedCheckout(checkout, state)
     try:
-        backend = SocketBackend(state, agent_id, name, workspace)
+        backend = SocketBackend(state, watched, agent_id, name, workspace)
     except ValueError as error:
         raise Failure(f"THOUGHTBOX_URL: {error}") from None
+    watched.start()
     asyncio.run(serve_stdio(backend, has_workspace=bool(workspace)))
 
 
