@@ -83,6 +83,13 @@ class Narrator:
             case protocol.OverlapDetected(data=overlap):
                 deed = f"OVERLAP between {' and '.join(map(self._quote, overlap.problem_ids))}"
                 return _Telling(deed, ", ".join(overlap.paths), "yellow", has_actor=False)
+            case protocol.ClashDetected(data=clash):
+                return _Telling(f"CLASH between {_pair(clash)}", clashing_files(clash), "red", has_actor=False)
+            case protocol.ClashUpdated(data=clash):
+                deed = f"The clash between {_pair(clash)} has changed"
+                return _Telling(deed, clashing_files(clash), "yellow", has_actor=False)
+            case protocol.ClashEnded(data=clash):
+                return _Telling(f"The clash between {_pair(clash)} has ended", None, "green", has_actor=False)
             case protocol.ProposalCreated(data=proposal):
                 return _Telling(f'proposes "{proposal.title}"', proposal.description)
             case protocol.ProposalReviewed(data=proposal) if proposal.reviews:
@@ -135,3 +142,21 @@ class Narrator:
 
     def _quote(self, key: str) -> str:
         return f'"{self._words[key]}"' if key in self._words else key[:SHORT_ID_CHARS]
+
+
+def clashing_files(clash: protocol.Clash) -> str:
+    """A line for each file, with the place in each agent's copy."""
+    first, second = clash.handles
+    return "\n".join(
+        f"{_place(each.path, each.lines)} of @{first} and {_place(each.path, each.their_lines)} of @{second}"
+        for each in clash.files
+    )
+
+
+def _place(path: str, ranges: list[list[int]]) -> str:
+    lines = ",".join(str(first) if last <= first else f"{first}-{last}" for first, last in ranges)
+    return " ".join(path.split()) + (f":{lines}" if lines else "")
+
+
+def _pair(clash: protocol.Clash) -> str:
+    return " and ".join(f"@{each}" for each in clash.handles)

@@ -16,8 +16,8 @@ from thoughtbox_cli.clashes.snapshots import Snapshot, take_snapshot
 from thoughtbox_cli.environment import private_folder
 from thoughtbox_cli.hosts.checkouts import unique_name
 from thoughtbox_cli.hosts.posting import Fields
+from thoughtbox_protocol.limits import MAX_LIST_ITEMS, MAX_TITLE_CHARS
 
-MAX_PATHS = 200
 # A teammate that acts takes its own snapshot. An older one is taken again, in case a person has changed the files.
 SNAPSHOT_KEPT_S = 30
 # A teammate that has finished still has work to merge, so it is compared for this long after it last acted.
@@ -81,7 +81,7 @@ class Comparer:
                 compared.append(teammate.agent_id)
                 if files:
                     clashes.append({"agentId": teammate.agent_id, "files": [_on_the_wire(f) for f in files]})
-        paths = [_printable(each) for each in ours.paths[:MAX_PATHS]]
+        paths = [_printable(each) for each in ours.paths[:MAX_LIST_ITEMS]]
         return {"workspaceId": me.workspace_id, "paths": paths, "compared": compared, "clashes": clashes}
 
     def _clashing_files(
@@ -103,7 +103,7 @@ class Comparer:
             checkout, since = Path(member.checkout), time.time() - OWN_COMMITS_KEPT_S
             if (checkout / ".git").is_dir():
                 # A worktree is made for a task, but the main checkout's earlier commits are the user's.
-                since = max(since, member.first_acted)
+                since = max(since, int(member.first_acted))
             member.snapshot, member.snapshot_taken = None, time.time()
             member.snapshot = take_snapshot(
                 private or PrivateRepository(self._folder / "git", checkout), since
@@ -114,10 +114,8 @@ class Comparer:
         if self._has_pruned:
             return
         self._has_pruned = True
-        # An index may name objects that the user's repository has since dropped, and prune would stop at them.
-        private.copy_index()
-        private.run("prune", f"--expire={TEAMMATE_KEPT_S}.seconds.ago")
-        for each in private_folder("hunks").iterdir():
+        # Git renews the time of an object whenever a snapshot needs it again.
+        for each in (*private.folder.glob("objects/??/*"), *private_folder("hunks").iterdir()):
             with contextlib.suppress(FileNotFoundError):
                 if time.time() - each.stat().st_mtime > TEAMMATE_KEPT_S:
                     each.unlink()
@@ -152,5 +150,5 @@ def _on_the_wire(file: FileClash) -> Fields:
 
 
 def _printable(path: str) -> str:
-    """A file's name need not be UTF-8, but the wire's strings are."""
-    return path.encode(errors="replace").decode()
+    """A file's name need not be UTF-8 nor short, and one such must not spoil the report."""
+    return path.encode(errors="replace").decode()[-MAX_TITLE_CHARS:]

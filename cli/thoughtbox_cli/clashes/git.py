@@ -1,11 +1,13 @@
 """Running git without changing the user's repository, and without running any program that it configures."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 TIMEOUT_S = 30
+_OBJECT_ID = re.compile("[0-9a-f]{40,64}")
 # All that is taken from the user's configuration: how files on disk stand for those in the index.
 _COPIED_SETTINGS = (
     "core.autocrlf",
@@ -68,7 +70,6 @@ class PrivateRepository:
         variables = {
             "GIT_DIR": str(self.folder),
             "GIT_WORK_TREE": str(self.checkout),
-            "GIT_SHALLOW_FILE": str(self.common / "shallow"),
             "GIT_LITERAL_PATHSPECS": "1",
         }
         options = [f"{name}={self._settings[name]}" for name in _COPIED_SETTINGS if name in self._settings]
@@ -79,9 +80,9 @@ class PrivateRepository:
         """With the user's index, git knows the unchanged files by their size and time, and reads none of them."""
         own = git_folders(self.checkout)[0]
         # A lock is left by a git that was killed with its bridge.
-        for stale in (*self.folder.glob("index*"), *self.folder.glob("sharedindex.*")):
+        for stale in (*self.folder.glob("*index*"), *self.folder.glob("shallow")):
             stale.unlink()
-        for each in (*own.glob("index"), *own.glob("sharedindex.*")):
+        for each in (*own.glob("index"), *own.glob("sharedindex.*"), *self.common.glob("shallow")):
             shutil.copy2(each, self.folder)
         attributes = self.folder / "info/attributes"
         attributes.parent.mkdir(exist_ok=True)
@@ -101,11 +102,11 @@ def head_of(checkout: Path) -> tuple[str | None, str | None]:
     own, common = git_folders(checkout)
     head = _text_of(own / "HEAD")
     if not head.startswith("ref: "):
-        return None, head or None
+        return None, head if _OBJECT_ID.fullmatch(head) else None
     ref = head.removeprefix("ref: ")
     commit = _text_of(common / ref) or _packed_ref(common, ref)
     # There is none before the first commit, nor in the files of a repository that uses reftables.
-    return (ref.removeprefix("refs/heads/"), commit) if commit.isalnum() else (None, None)
+    return (ref.removeprefix("refs/heads/"), commit) if _OBJECT_ID.fullmatch(commit) else (None, None)
 
 
 def split(output: str) -> list[str]:

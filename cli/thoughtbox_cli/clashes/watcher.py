@@ -13,6 +13,7 @@ from thoughtbox_cli.clashes.hunks import hunk_for
 from thoughtbox_cli.hosts.agent import ACTED, note_acted
 from thoughtbox_cli.hosts.agent_state import IDENTITY, AgentState
 from thoughtbox_cli.hosts.posting import Fields, NoAnswer, post
+from thoughtbox_protocol.limits import MAX_NAME_CHARS
 
 POLL_S = 0.2
 
@@ -37,7 +38,9 @@ class WatchedCheckout:
         note_acted(self._state)
 
     def head(self) -> tuple[str | None, str | None]:
-        return (None, None) if self._is_off else head_of(self._root)
+        branch, commit = (None, None) if self._is_off else head_of(self._root)
+        # A name that the server would refuse must not fail the agent's call.
+        return (branch[:MAX_NAME_CHARS] if branch and branch.isprintable() else None), commit
 
     def relative(self, path: str) -> str:
         if Path(path).is_absolute():

@@ -3,11 +3,15 @@
 import argparse
 from collections import Counter
 
+import msgspec
+
 from thoughtbox_cli.names import SHORT_ID_CHARS, find_workspace
+from thoughtbox_cli.narrator import clashing_files
 from thoughtbox_cli.paging import Fields, read_all
 from thoughtbox_cli.remote import with_client
 from thoughtbox_cli.terminal import Cell, counted, indented, inline, print_json, styled, table
 from thoughtbox_client import Client
+from thoughtbox_protocol import Clash
 
 _UNFINISHED = ("in-progress", "open")
 _PENDING = ("open", "reviewing")
@@ -17,7 +21,8 @@ _PENDING = ("open", "reviewing")
 async def run(client: Client, arguments: argparse.Namespace) -> None:
     workspace = await find_workspace(client, arguments.workspace)
     status = await read_all(client, "workspace_status", workspaceId=workspace.id)
-    for listed, filters in (("problems", {}), ("proposals", {}), ("conflicts", {"status": "open"})):
+    lists = (("problems", {}), ("proposals", {}), ("conflicts", {"status": "open"}), ("clashes", {}))
+    for listed, filters in lists:
         found = await read_all(client, f"list_{listed}", workspaceId=workspace.id, **filters)
         status[listed] = found[listed]
     if arguments.json:
@@ -28,6 +33,7 @@ async def run(client: Client, arguments: argparse.Namespace) -> None:
         print(indented(description, 2))
     names = {each["agentId"]: each["name"] for each in status["agents"]}
     _show_conflicts(status["conflicts"])
+    _show_clashes(status["clashes"])
     _show_agents(status["agents"], {each["id"]: each["title"] for each in status["problems"]})
     _show_problems(status["problems"], names)
     _show_proposals(status["proposals"], names)
@@ -38,6 +44,13 @@ def _show_conflicts(conflicts: list[Fields]) -> None:
     print(f"\n{styled(heading, 'red' if conflicts else 'green')}")
     for conflict in conflicts:
         print(indented(f"{conflict['type']}: {' '.join(conflict['explanation'].split())}", 2))
+
+
+def _show_clashes(clashes: list[Fields]) -> None:
+    if clashes:
+        print(f"\n{styled('Code that will not merge', 'red')}")
+    for clash in msgspec.convert(clashes, list[Clash]):
+        print(indented(clashing_files(clash), 2))
 
 
 def _show_agents(agents: list[Fields], titles: dict[str, str]) -> None:
