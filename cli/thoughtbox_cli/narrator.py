@@ -84,7 +84,9 @@ class Narrator:
                 deed = f"OVERLAP between {' and '.join(map(self._quote, overlap.problem_ids))}"
                 return _Telling(deed, ", ".join(overlap.paths), "yellow", has_actor=False)
             case protocol.ClashDetected(data=clash):
-                return _Telling(f"CLASH between {_pair(clash)}", clashing_files(clash), "red", has_actor=False)
+                return _Telling(
+                    f"CLASH between {_pair(clash)}", clashing_files(clash), "red", has_actor=False
+                )
             case protocol.ClashUpdated(data=clash):
                 deed = f"The clash between {_pair(clash)} has changed"
                 return _Telling(deed, clashing_files(clash), "yellow", has_actor=False)

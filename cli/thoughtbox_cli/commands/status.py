@@ -21,8 +21,8 @@ _PENDING = ("open", "reviewing")
 async def run(client: Client, arguments: argparse.Namespace) -> None:
     workspace = await find_workspace(client, arguments.workspace)
     status = await read_all(client, "workspace_status", workspaceId=workspace.id)
-    lists = (("problems", {}), ("proposals", {}), ("conflicts", {"status": "open"}), ("clashes", {}))
-    for listed, filters in lists:
+    for listed in ("problems", "proposals", "conflicts", "clashes"):
+        filters = {"status": "open"} if listed == "conflicts" else {}
         found = await read_all(client, f"list_{listed}", workspaceId=workspace.id, **filters)
         status[listed] = found[listed]
     if arguments.json:
