@@ -6,6 +6,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from thoughtbox_protocol.errors import Unavailable
+from thoughtbox_server.engine.summaries import Summaries
 from thoughtbox_server.engine.writers import LogWriters, PresencePoller
 from thoughtbox_server.identity.agents import Agents
 from thoughtbox_server.identity.presence import Presence
@@ -35,6 +36,7 @@ class Node:
         self.indexes = Indexes(stores.directory)
         self.presence = Presence(stores.cursors)
         self.writers = LogWriters(stores.logs, self.indexes, self.presence)
+        self.summaries = Summaries(stores.logs)
         self.search_indexes = SearchIndexes(stores.logs)
         self.advisor: Advisor | None = None
         self._presence_poller = PresencePoller(self.writers, stores.cursors)
@@ -53,7 +55,7 @@ class Node:
         )
 
     async def _tidy_and_sync_presence(self) -> None:
-        self.writers.tidy()
+        self.writers.tidy(self.settings.max_memory_bytes)
         await self._presence_poller.take(await self.presence.sync())
 
 

@@ -21,5 +21,6 @@ class Settings:
     writes_per_second: int
     max_workspace_bytes: int
     max_connections: int
+    max_memory_bytes: int = 0
     semantic: Choice | None = None
     judge: Endpoint | None = None

@@ -43,13 +43,22 @@ def add_to(commands: Any) -> None:
     option("--key", "KEY", _not_blank, "a secret that an agent must show to register")
     option("--admin-key", "ADMIN_KEY", _not_blank, "a secret that makes its holder the admin")
     option("--lease", "LEASE", _seconds, "seconds that a silent agent keeps its problem or its role", "1800")
-    option("--rate", "RATE", _count, "writes a second for each agent, or 0 for no limit", "1000")
+    option(
+        "--rate", "RATE", _count, "writes and claim checks a second for each agent, or 0 for no limit", "1000"
+    )
     option(
         "--max-workspace-bytes",
         "MAX_WORKSPACE_BYTES",
         _count,
         "the size of a log, or 0 for no limit",
         str(2**31),
+    )
+    option(
+        "--max-memory-bytes",
+        "MAX_MEMORY_BYTES",
+        _count,
+        "the memory for loaded workspaces, past which idle ones are unloaded; 0 for no limit",
+        str(2**30),
     )
     option(
         "--max-connections",
@@ -97,6 +106,7 @@ def run(arguments: argparse.Namespace) -> None:
         lease_s=arguments.lease,
         writes_per_second=arguments.rate,
         max_workspace_bytes=arguments.max_workspace_bytes,
+        max_memory_bytes=arguments.max_memory_bytes,
         max_connections=arguments.max_connections,
         semantic=Choice.of(arguments.semantic, arguments.embedder) if arguments.semantic else None,
         judge=endpoint_of(arguments, semantic=bool(arguments.semantic)),

@@ -44,9 +44,7 @@ def named_target(args: Operation[Any]) -> Target | None:
 
 
 async def workspaces_of(node: Node, actor: Actor) -> list[str]:
-    """The ids of the actor's workspaces. Each index entry is confirmed against its log once, so later calls load no
-    log.
-    """
+    """The ids of the actor's workspaces. Each index entry is confirmed against its log once. No log is loaded."""
     if actor.views:
         return [actor.views]
     listed = await node.indexes.memberships(actor.principal)
@@ -59,7 +57,10 @@ async def workspaces_of(node: Node, actor: Actor) -> list[str]:
 
 async def _confirm(node: Node, principal: str, log_id: str) -> bool:
     async def is_member() -> bool:
-        return await node.writers[log_id].inspect(lambda state: principal in state.members)
+        # A removal can be under way here only if the log is loaded, and then its queue puts the two in order.
+        if node.writers.is_loaded(log_id):
+            return await node.writers[log_id].inspect(lambda state: principal in state.members)
+        return principal in (await node.summaries.of(log_id)).member_ids
 
     if not await is_member():
         return False

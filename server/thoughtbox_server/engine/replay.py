@@ -7,7 +7,7 @@ import asyncio
 import contextlib
 import itertools
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 
 from thoughtbox_protocol.errors import HistoryChanged, Unavailable
 from thoughtbox_protocol.events import Event
@@ -21,6 +21,8 @@ from thoughtbox_server.storage.ports import Entry, Logs, history_lost
 PAGE_BYTES = 1024 * KIB
 MAX_SNAPSHOTS_PER_STEP = 32
 MAX_STRUCTURAL_BYTES = 4096 * KIB
+# More events than this are applied on a thread, where they delay no other log.
+MAX_EVENTS_ON_LOOP = 100
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +62,14 @@ def replay(state: State, entry: Entry) -> None:
     state.position = entry.position
 
 
+async def off_loop_if_many(event_count: int, apply: Callable[[], None]) -> None:
+    """Only a log's own worker may call this, since nothing else uses the state while that waits."""
+    if event_count > MAX_EVENTS_ON_LOOP:
+        await asyncio.to_thread(apply)
+    else:
+        apply()
+
+
 def note_damage(state: State, damage: Damaged) -> None:
     if state.damage is None:
         state.damage = damage
@@ -80,10 +90,17 @@ async def skip_ahead(logs: Logs, state: State, head: Position) -> bool:
         entries = await logs.fetch(state.log_id, seqs, MAX_STRUCTURAL_BYTES, within=snapshots[-1].reaches)
     except HistoryChanged:
         return False
+    start = state.position
+    await off_loop_if_many(len(entries), lambda: _apply_snapshots(state, snapshots, entries))
+    return state.position != start
+
+
+def _apply_snapshots(state: State, snapshots: Sequence[Snapshot], entries: Sequence[Entry]) -> None:
+    """`entries` are their structural events. It stops at the first snapshot that lacks one."""
     structural: list[Event] = []
     with contextlib.suppress(Damaged):
         structural.extend(map(event_of, entries))
-    start, remaining = state.position, iter(structural)
+    remaining = iter(structural)
     for snapshot in snapshots:
         its_own = list(itertools.islice(remaining, len(snapshot.structural_seqs)))
         if len(its_own) < len(snapshot.structural_seqs):
@@ -94,7 +111,6 @@ async def skip_ahead(logs: Logs, state: State, head: Position) -> bool:
                 state.apply_structure(event)
             except Exception:
                 note_damage(state, Damaged(event.seq, MISFIT))
-    return state.position != start
 
 
 async def save_snapshots(logs: Logs, state: State) -> None:

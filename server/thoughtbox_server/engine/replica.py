@@ -4,6 +4,7 @@ Each entry is checked to follow the one before, and is applied before it is publ
 loses or rewrites, the copy never mixes two histories.
 """
 
+import functools
 import logging
 import math
 from collections import deque
@@ -15,11 +16,13 @@ from thoughtbox_server.domain.position import Position
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.snapshots import SNAPSHOT_EVENTS
 from thoughtbox_server.engine.batch import shutting_down
-from thoughtbox_server.engine.replay import read_page, replay, save_snapshots, skip_ahead
+from thoughtbox_server.engine.replay import off_loop_if_many, read_page, replay, save_snapshots, skip_ahead
 from thoughtbox_server.storage.ports import Commit, Entry, Logs, StaleHead
 from thoughtbox_server.streams.feed import Feed
 
 MAX_PENDING_BYTES = 8 * 1024 * KIB
+# A longer commit, such as a long chain's retraction, would block the event loop. It is read back in pages instead.
+MAX_COMMIT_EVENTS = 500
 
 logger = logging.getLogger(__name__)
 
@@ -71,8 +74,9 @@ class Replica:
             commit, state = self._pop_pending(), self.state
             if state is None:
                 self.is_stale |= bool(self._feed.readers)
-            elif commit.after == state.position:
-                self._apply(state, commit.entries)
+            elif commit.after == state.position and len(commit.entries) <= MAX_COMMIT_EVENTS:
+                _replay_all(state, commit.entries)
+                self._publish(state, commit.entries)
             elif commit.after.seq >= state.position.seq:
                 self.is_stale = True
 
@@ -111,16 +115,15 @@ class Replica:
                     )
                 except HistoryChanged:
                     return False
-                self._apply(state, page)
+                await off_loop_if_many(len(page), functools.partial(_replay_all, state, page))
+                self._publish(state, page)
                 if state.unsaved:
                     await save_snapshots(self._logs, state)
             if self.is_stopping and state.position.seq < head.seq:
                 raise shutting_down()
         return state.position == head
 
-    def _apply(self, state: State, entries: Sequence[Entry]) -> None:
-        for entry in entries:
-            replay(state, entry)
+    def _publish(self, state: State, entries: Sequence[Entry]) -> None:
         if state is not self.state:
             return
         if state.damage:
@@ -132,3 +135,8 @@ class Replica:
         commit = self._pending.popleft()
         self._pending_bytes -= commit.size_bytes
         return commit
+
+
+def _replay_all(state: State, entries: Sequence[Entry]) -> None:
+    for entry in entries:
+        replay(state, entry)

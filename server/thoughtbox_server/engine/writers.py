@@ -1,6 +1,7 @@
 """All the logs that this node has loaded, and the periodic work on them."""
 
 import asyncio
+import logging
 import time
 
 from thoughtbox_server.domain.position import START
@@ -12,10 +13,14 @@ from thoughtbox_server.storage.ports import Cursors, Logs
 
 IDLE_S = 300.0
 MAX_IDLE_LOGS = 1000
+# A log that was used this recently is in use, and unloading it to save memory would only have it loaded again.
+IN_USE_S = 5.0
+
+logger = logging.getLogger(__name__)
 
 
 class LogWriters:
-    """Makes a log's writer on first use, and unloads one that nobody calls or subscribes to."""
+    """Makes a log's writer on first use, and unloads it when it is idle or memory is short."""
 
     def __init__(self, logs: Logs, indexes: Indexes, presence: Presence) -> None:
         self.before_commit: BeforeCommit | None = None
@@ -25,6 +30,7 @@ class LogWriters:
         self._group_committer = GroupCommitter(logs)
         self._writers: dict[str, LogWriter] = {}
         self._is_winding_down = False
+        self._is_over_limit = False
 
     def __getitem__(self, log_id: str) -> LogWriter:
         """Use the writer before the next await: unless it is busy or has subscribers, it may be unloaded then."""
@@ -39,11 +45,14 @@ class LogWriters:
     def __len__(self) -> int:
         return len(self._writers)
 
+    def is_loaded(self, log_id: str) -> bool:
+        return log_id in self._writers and self._writers[log_id].is_loaded
+
     def followed(self) -> list[LogWriter]:
         """The logs that have subscribers on this node."""
         return [log for log in self._writers.values() if log.feed.readers]
 
-    def tidy(self) -> None:
+    def tidy(self, max_memory_bytes: int) -> None:
         """Unload idle logs, and reload any whose state was discarded while it had subscribers."""
         for log in self.followed():
             # An append that failed may have been stored all the same, and subscribers need its events.
@@ -53,8 +62,37 @@ class LogWriters:
         idle.sort(key=lambda log: log.last_used, reverse=True)
         too_old = time.monotonic() - IDLE_S
         for rank, log in enumerate(idle):
-            if rank >= MAX_IDLE_LOGS or log.last_used < too_old or log.feed.head == START:
+            is_due = rank >= MAX_IDLE_LOGS or log.last_used < too_old
+            if log.feed.head == START or (is_due and not self._has_connected_member(log)):
                 self._writers.pop(log.log_id).close()
+        if max_memory_bytes:
+            self._shrink_to(max_memory_bytes)
+
+    def _shrink_to(self, max_bytes: int) -> None:
+        """Unload the least recently used logs, and those with a connected member last. One in use stays."""
+        excess = sum(log.memory_bytes for log in self._writers.values()) - max_bytes
+        if excess > 0:
+            in_use_since = time.monotonic() - IN_USE_S
+            idle = [
+                log
+                for log in self._writers.values()
+                if not (log.worker or log.feed.readers) and log.last_used <= in_use_since
+            ]
+            for log in sorted(idle, key=lambda log: (self._has_connected_member(log), log.last_used)):
+                if excess <= 0:
+                    break
+                excess -= log.memory_bytes
+                self._writers.pop(log.log_id).close()
+        if excess > 0 and not self._is_over_limit:
+            logger.warning(
+                "The workspaces in use take more than the %s bytes of --max-memory-bytes. "
+                "Raise it, or spread the teams over more nodes.",
+                f"{max_bytes:,}",
+            )
+        self._is_over_limit = excess > 0
+
+    def _has_connected_member(self, log: LogWriter) -> bool:
+        return any(map(self._presence.is_connected_here, log.member_ids))
 
     async def check_heads(self) -> None:
         """Compare heads with the store, to find what pub/sub did not report: a missed commit, or lost history."""

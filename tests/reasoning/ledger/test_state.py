@@ -74,3 +74,21 @@ def test_history_applies_under_other_rules_and_its_conflicts_can_still_end(new_t
         while claim := next(later.ledger.newest_live(), None):
             later.carry_out(later.ledger.retract(claim.claim_id, "why", later.new_id))
     assert "open" not in later.statuses()
+
+
+def test_a_replay_and_its_listings_read_no_meaning(team):
+    team.each_says("the pool is full", "the pool is not full")
+    with patch.object(MeaningReader, "read", side_effect=AssertionError):
+        later = team.replayed()
+        assert (later.statuses(), later.texts("live")) == (["open"], team.texts("live"))
+    assert later.ledger.may_be_slow
+    assert later.ledger.check("the pool is full") == team.ledger.check("the pool is full")
+    assert not later.ledger.may_be_slow
+
+
+def test_a_long_chain_may_be_slow_and_as_many_loose_claims_are_not(new_team):
+    chained, loose = new_team(), new_team()
+    for step in range(200):
+        chained.say("a", f"PREMISE: stage_{step} is sound\nCLAIM: stage_{step + 1} is sound")
+        loose.say("a", f"CLAIM: disk_{step} is sound\nCLAIM: stage_{step + 1} is sound")
+    assert (chained.ledger.may_be_slow, loose.ledger.may_be_slow) == (True, False)

@@ -16,8 +16,9 @@ from thoughtbox_server.domain.position import START
 from thoughtbox_server.domain.state import State, snapshots
 from thoughtbox_server.domain.state import state as state_module
 from thoughtbox_server.domain.state.columns import Columns
+from thoughtbox_server.domain.state.summary import Summary
 from thoughtbox_server.engine import replay as replay_module
-from thoughtbox_server.engine import replica
+from thoughtbox_server.engine import replica, summaries
 from thoughtbox_server.engine.replay import replay
 from thoughtbox_server.storage.redis import open_redis
 from thoughtbox_server.storage.sqlite import open_sqlite
@@ -102,7 +103,7 @@ async def history(start_server, connect):
 
 
 def snapshot_every(monkeypatch, events):
-    for module in (state_module, replica, replay_module):
+    for module in (state_module, replica, replay_module, summaries):
         monkeypatch.setattr(module, "SNAPSHOT_EVENTS", events)
 
 
@@ -133,6 +134,30 @@ async def test_snapshots_and_their_tail_equal_a_full_replay(history, monkeypatch
 
             assert replayed == list(range(length - length % events + 1, length + 1))
             assert contents(state) == replayed_in_full(log_id, entries[:length])
+
+
+def summary_of(state):
+    members, problems = set(state.members.ids), len(state.problems.catalog)
+    return Summary(state.position, state.created_at, state.workspace, state.is_archived, members, problems)
+
+
+async def test_a_summary_equals_the_state_after_every_event_however_it_was_read(history, monkeypatch):
+    logs, log_id, entries = history
+    snapshot_every(monkeypatch, 7)
+    await logs.delete(log_id)
+    state, cached = State(log_id), summaries.Summaries(logs)
+    for entry in entries[:-100]:
+        await logs.append(log_id, state.position, [entry], {})
+        replay(state, entry)
+        without_last_snapshot = await summaries.Summaries(logs).of(log_id)
+        await replay_module.save_snapshots(logs, state)
+        fresh = await summaries.Summaries(logs).of(log_id)
+        assert without_last_snapshot == fresh == await cached.of(log_id) == summary_of(state)
+
+    await logs.delete(log_id)
+    other = [each._replace(mark="other") for each in entries]
+    await logs.append(log_id, START, [other[0], *(each._replace(body=b"{") for each in other[1:-99])], {})
+    assert (await cached.of(log_id)).problem_count == 0
 
 
 async def test_a_snapshot_that_cannot_be_used_is_replayed_and_made_again(history, monkeypatch):

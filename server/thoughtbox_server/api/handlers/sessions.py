@@ -41,10 +41,6 @@ _FACETS = ("project", "task", "aspect", "domain")
 # Takes a session's title and description as one text, and its tags.
 Wanted = Callable[[str, Sequence[str]], bool]
 
-MAX_CACHED_START_TIMES = 50_000
-# Creation times by workspace id, so that a listing can sort workspaces and load only those on its page.
-_began_at: dict[str, str] = {}
-
 
 async def get_state(context: Context, args: GetState) -> GatewayState:
     active = await context.node.indexes.active_session(context.actor.principal)
@@ -177,22 +173,13 @@ async def _latest_first(context: Context, wanted: Wanted, cursor: str | None) ->
 
 
 async def _shared_in_order(context: Context) -> list[Listed]:
-    found = []
-    for log_id in await workspaces_of(context.node, context.actor):
-        if log_id not in _began_at:
-            await _read_shared(context, log_id)
-        if log_id in _began_at:
-            found.append(Listed(_began_at[log_id], log_id))
-    return sorted(found)
+    """Sorted by their summaries, so that a listing loads only the workspaces on its page."""
+    summaries = await context.node.summaries.of_each(await workspaces_of(context.node, context.actor))
+    return sorted(Listed(each.created_at, log_id) for log_id, each in summaries.items() if each.workspace)
 
 
 async def _read_shared(context: Context, log_id: str) -> Session | None:
-    session = await context.node.writers[log_id].inspect(functools.partial(_shared_session, context.actor))
-    if session:
-        if len(_began_at) >= MAX_CACHED_START_TIMES:
-            _began_at.clear()
-        _began_at[log_id] = session.created_at
-    return session
+    return await context.node.writers[log_id].inspect(functools.partial(_shared_session, context.actor))
 
 
 def _shared_session(actor: Actor, state: State) -> Session | None:

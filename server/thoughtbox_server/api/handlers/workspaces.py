@@ -3,7 +3,6 @@
 Only the hash of an invite is stored: the rule records the hash, and the handler adds the invite to its result.
 """
 
-import functools
 import hmac
 from typing import TypeVar
 
@@ -37,7 +36,7 @@ from thoughtbox_server.domain.actor import Actor
 from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.paging import limit_of
 from thoughtbox_server.domain.position import Position
-from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.summary import Summary
 from thoughtbox_server.domain.workspaces import check_admission
 from thoughtbox_server.storage.indexes import Active, Footprint, Listed
 
@@ -52,10 +51,9 @@ async def list_workspaces(context: Context, args: ListWorkspaces) -> WorkspacePa
     cursor = args.cursor
     # Keep reading past workspaces that the caller may not see, so that no cursor reveals one.
     while len(found) <= limit and (listed := await node.indexes.workspaces(cursor, limit + 1 - len(found))):
+        summaries = await node.summaries.of_each([each.log_id for each in listed])
         for each in listed:
-            summary = await node.writers[each.log_id].inspect(
-                functools.partial(_summary, each, context.actor)
-            )
+            summary = _listed_view(each, context.actor, summaries[each.log_id])
             if summary and (args.include_archived or not summary.archived):
                 found[each.cursor] = summary
         cursor = listed[-1].cursor
@@ -114,6 +112,7 @@ async def delete_workspace(context: Context, args: DeleteWorkspace) -> Result:
     await node.indexes.erase(footprint)
     await node.stores.logs.delete(context.log_id)
     node.search_indexes.drop(context.log_id)
+    node.summaries.forget(context.log_id)
     node.writers[context.log_id].refresh()
     return Result()
 
@@ -170,17 +169,18 @@ async def _enter(
     return result, invite_hash
 
 
-def _summary(listed: Listed, actor: Actor, state: State) -> WorkspaceSummary | None:
-    if state.workspace is None or state.workspace.created_at != listed.created_at:
+def _listed_view(listed: Listed, actor: Actor, summary: Summary) -> WorkspaceSummary | None:
+    workspace = summary.workspace
+    if workspace is None or workspace.created_at != listed.created_at:
         return None
-    is_insider = actor.is_admin or actor.principal in state.members or actor.views == state.log_id
-    if not is_insider and (state.workspace.private or actor.views):
+    is_insider = actor.is_admin or actor.principal in summary.member_ids or actor.views == listed.log_id
+    if not is_insider and (workspace.private or actor.views):
         return None
     return WorkspaceSummary(
-        id=state.log_id,
-        name=state.workspace.name,
-        agent_count=len(state.members),
-        private=state.workspace.private,
-        archived=state.is_archived,
-        problem_count=len(state.problems.catalog),
+        id=listed.log_id,
+        name=workspace.name,
+        agent_count=len(summary.member_ids),
+        private=workspace.private,
+        archived=summary.is_archived,
+        problem_count=summary.problem_count,
     )

@@ -13,8 +13,8 @@ import msgspec
 from thoughtbox_server.domain.position import Position
 
 SNAPSHOT_EVENTS = 1000
-# Raise the number whenever the columns, or which events are structural, change. Older snapshots are then rebuilt.
-VERSION = f"1 {sys.byteorder} ".encode()
+# Raise the number whenever the columns or fields, or which events are structural, change. Older ones are then rebuilt.
+VERSION = f"2 {sys.byteorder} ".encode()
 
 _CHECKSUM_BYTES = 4
 
@@ -30,6 +30,9 @@ class Snapshot(msgspec.Struct, array_like=True):
     size_bytes: int
     total_chars: int
     is_complete: bool
+    # From the start of the log, so that one snapshot is enough for a `Summary`.
+    summary_seqs: list[int]
+    problem_count: int
 
     def pack(self) -> bytes:
         packed = msgspec.msgpack.encode(self)

@@ -14,6 +14,7 @@ from thoughtbox_server.domain.state.members import Members
 from thoughtbox_server.domain.state.problems import Problems
 from thoughtbox_server.domain.state.proposals import Proposals
 from thoughtbox_server.domain.state.snapshots import SNAPSHOT_EVENTS, Snapshot
+from thoughtbox_server.domain.state.summary import SummaryEvent
 from thoughtbox_server.domain.state.thoughts import Thoughts
 
 ProblemEvent = (
@@ -60,6 +61,7 @@ class State:
         self._claimants: dict[str, str | None] = {}
         self._last_snapshot_at = START
         self._structural_seqs: list[int] = []
+        self._summary_seqs: list[int] = []
 
     def apply(self, event: events.Event) -> None:
         """Apply the log's next event."""
@@ -67,6 +69,8 @@ class State:
         self.updated_at = event.at
         if not self._is_routine(event):
             self._structural_seqs.append(event.seq)
+            if isinstance(event, SummaryEvent):
+                self._summary_seqs.append(event.seq)
             self.apply_structure(event)
         if isinstance(event, events.ThoughtAdded):
             self.thoughts.record(event.data, event.seq, event.principal)
@@ -88,6 +92,7 @@ class State:
         The caller then passes its structural events to `apply_structure`.
         """
         self._columns.grow(snapshot.growth)
+        self._summary_seqs = list(snapshot.summary_seqs)
         self.position = self._last_snapshot_at = snapshot.reaches
         self.updated_at, self.size_bytes = snapshot.updated_at, snapshot.size_bytes
         self.thoughts.total_chars, self.thoughts.is_complete = snapshot.total_chars, snapshot.is_complete
@@ -172,6 +177,8 @@ class State:
             size_bytes=self.size_bytes,
             total_chars=self.thoughts.total_chars,
             is_complete=self.thoughts.is_complete,
+            summary_seqs=list(self._summary_seqs),
+            problem_count=len(self.problems.catalog),
         )
         self.unsaved.append(snapshot)
         self._last_snapshot_at, self._structural_seqs = self.position, []
