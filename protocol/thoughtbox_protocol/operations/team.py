@@ -32,8 +32,8 @@ NOTHING_READ = "none"
 class Wait(Operation[Notices]):
     """Get your unread notices, from all your workspaces, waiting up to `timeout` seconds for one.
 
-    Notices stay unread until their `ack` comes back, or, with no `ack`, until the next `wait` on the same
-    connection. Waiting does not renew a lease.
+    People's words come first, then conflicts and clashes. Notices stay unread until their `ack` comes back, or,
+    with no `ack`, until the next `wait` on the same connection. Waiting does not renew a lease.
     """
 
     timeout: Seconds = 25
@@ -57,16 +57,28 @@ class Item(Record, kw_only=True):
     theirs: str | None = None
 
 
+class Teammate(Record, kw_only=True):
+    """Another member, with the title of a problem that it is working on, and the start of its latest thought."""
+
+    handle: str
+    role: Role
+    problem_id: str | None = None
+    working_on: str | None = None
+    last_thought: str | None = None
+
+
 class Briefing(Result, kw_only=True):
-    """`shortened` names the lists that were cut to keep the reply within 8 KB."""
+    """`question` is the workspace's description. `shortened` names the lists that were cut to fit in 8 KB."""
 
     agent_id: str
     name: str
     workspaces: list[str]
     workspace_id: str | None = None
     workspace_name: str | None = None
+    question: str | None = None
     handle: str | None = None
     role: Role | None = None
+    teammates: list[Teammate]
     problems: list[Item]
     notices: list[Notice]
     conflicts: list[Item]
@@ -84,7 +96,7 @@ class Briefing(Result, kw_only=True):
 
 @operation("catch_up", "hub", Access.MEMBER)
 class CatchUp(Operation[Briefing]):
-    """Get your bearings after losing context: your work, conflicts and notices, and where the team stands."""
+    """Get your bearings after losing context: your work, conflicts and notices, and who is doing what."""
 
     workspace_id: Id | None = None
 

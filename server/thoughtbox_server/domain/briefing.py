@@ -9,7 +9,7 @@ from msgspec.structs import fields
 from thoughtbox_protocol import events
 from thoughtbox_protocol.claims import Conflict, InvolvedClaim
 from thoughtbox_protocol.codecs import size_of
-from thoughtbox_protocol.operations.team import Briefing, CatchUp, Item
+from thoughtbox_protocol.operations.team import Briefing, CatchUp, Item, Notices, Teammate
 from thoughtbox_protocol.records import Clash, Problem, Proposal
 from thoughtbox_server.domain import claims, clashes
 from thoughtbox_server.domain.actor import Actor
@@ -24,6 +24,11 @@ T = TypeVar("T")
 
 # 8 KB, less room for the frame around it and for clients that indent it.
 MAX_BRIEFING_BYTES = 7000
+# A hook gives a model the rest of the briefing and then a page of notices, in 10,000 characters.
+MAX_BYTES_BESIDE_NOTICES = 6000
+MAX_TEAMMATES = 10
+QUESTION_BYTES = 600
+TEAMMATE_TEXT_BYTES = 120
 ITEMS_PER_LIST = 5
 ITEM_BYTES = 200
 THOUGHT_BYTES = 400
@@ -41,6 +46,7 @@ def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
     assert state.workspace is not None
     me, briefing = call.actor.principal, bare_briefing(call.actor)
     briefing.workspace_id, briefing.workspace_name = state.log_id, excerpt(state.workspace.name, ITEM_BYTES)
+    briefing.question = excerpt(state.workspace.description, QUESTION_BYTES) or None
     if me in state.members:
         briefing.handle, briefing.role = state.members[me].handle, state.members[me].role
     briefing.problems = [_problem(each) for each in _first(state.problems.in_progress(me))]
@@ -61,9 +67,20 @@ def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
         )
         for each in state.markers.newest(ITEMS_PER_LIST)
     ]
+    teammates = _teammates(state, me, MAX_TEAMMATES + 1)
+    if teammates[MAX_TEAMMATES:]:
+        briefing.shortened = ("teammates",)
+    by_last_thought: dict[int, Teammate] = {}
+    for agent_id in teammates[:MAX_TEAMMATES]:
+        briefing.teammates.append(teammate := _teammate(state, agent_id))
+        by_last_thought |= {step.seq: teammate for step in state.thoughts.latest_of(agent_id)[-1:]}
 
     def build(found: Sequence[events.Event]) -> Briefing:
-        briefing.last_thoughts = [_thought(each) for each in found if isinstance(each, events.ThoughtAdded)]
+        thoughts = [each for each in found if isinstance(each, events.ThoughtAdded)]
+        briefing.last_thoughts = [_thought(each) for each in thoughts if each.seq not in by_last_thought]
+        for each in thoughts:
+            if each.seq in by_last_thought:
+                by_last_thought[each.seq].last_thought = excerpt(each.data.thought, TEAMMATE_TEXT_BYTES)
         briefing.messages = [
             _item(each.data.id, each.data.content, by=each.data.agent_name)
             for each in found
@@ -72,17 +89,50 @@ def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
         return briefing
 
     seqs = [*(step.seq for step in state.thoughts.latest_of(me)), *state.channels.latest_from_people]
-    return Fetch(sorted(seqs, reverse=True), build)
+    # Teammates' thoughts go last, since a read that is too large loses its end.
+    return Fetch([*sorted(seqs, reverse=True), *by_last_thought], build)
 
 
-def shorten(briefing: Briefing) -> Briefing:
+def with_notices(briefing: Briefing, unread: Notices) -> Briefing:
+    """Add the notices to a briefing, and shorten it to fit."""
+    _shorten(briefing, MAX_BYTES_BESIDE_NOTICES)
+    briefing.notices = unread.notices
+    if unread.more:
+        briefing.shortened += ("notices",)
+    _shorten(briefing, MAX_BRIEFING_BYTES)
+    return briefing
+
+
+def _shorten(briefing: Briefing, size_bytes: int) -> None:
     """Drop items from the end of the largest list until the briefing fits. Each list is in order of importance."""
-    while size_of(briefing) > MAX_BRIEFING_BYTES:
+    while size_of(briefing) > size_bytes:
         lists = {each.encode_name: getattr(briefing, each.name) for each in _LISTS}
         name = max(lists, key=lambda each: (len(lists[each]) > 1, size_of(lists[each])))
         lists[name].pop()
         briefing.shortened = tuple(dict.fromkeys((*briefing.shortened, name)))
-    return briefing
+
+
+def _teammates(state: State, me: str, limit: int) -> list[str]:
+    """Return other members' ids: the coordinator, those with a problem in progress, and then the newest."""
+    members = state.members
+    working = (each.assigned_to for each in state.problems.in_progress())
+    found: dict[str, None] = {}
+    for agent_id in itertools.chain([members.coordinator_id], working, reversed(members.ids)):
+        if agent_id and agent_id != me and agent_id in members:
+            found[agent_id] = None
+        if len(found) == limit:
+            break
+    return list(found)
+
+
+def _teammate(state: State, agent_id: str) -> Teammate:
+    member, problem = state.members[agent_id], next(state.problems.in_progress(agent_id), None)
+    return Teammate(
+        handle=member.handle,
+        role=member.role,
+        problem_id=problem.id if problem else None,
+        working_on=excerpt(problem.title, TEAMMATE_TEXT_BYTES) if problem else None,
+    )
 
 
 def _first(items: Iterable[T]) -> Iterable[T]:

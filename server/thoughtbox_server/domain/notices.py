@@ -1,55 +1,87 @@
 """Writing the text of an agent's notices. A model reads it, so other agents' words are quoted and truncated."""
 
-import itertools
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from thoughtbox_protocol import events
-from thoughtbox_protocol.operations.team import NOTHING_READ, Notice, Notices
+from thoughtbox_protocol.codecs import size_of
+from thoughtbox_protocol.operations.team import Notice
+from thoughtbox_protocol.records import Clash
 from thoughtbox_reasoning import terminal_safe
 from thoughtbox_reasoning.ledger import Claim
 from thoughtbox_server.domain import clashes
-from thoughtbox_server.domain.rules import Fetch
+from thoughtbox_server.domain.actor import Actor
+from thoughtbox_server.domain.paging import leading_that_fit
 from thoughtbox_server.domain.state import State
-from thoughtbox_server.domain.state.inbox import NoticeRef
+from thoughtbox_server.domain.state.inbox import NoticeRef, Rank
 
-QUOTED_BYTES = 280
 NAME_BYTES = 60
+# The limits on a quotation that are tried in turn, until a page of notices fits.
+QUOTED_BYTES = (1500, 1200, 1000, 800, 650, 500, 400, 300, 200, 120, 60)
+# Five notices get half of an MCP result, and fit beside a briefing in a hook's 10,000 characters.
+BYTES_PER_NOTICE = 800
+MIN_PAGE_BYTES = 5 * BYTES_PER_NOTICE
 
 
-def unread_notices(state: State, agent_id: str, read_to: int, limit: int) -> Fetch[Notices]:
-    """Return up to `limit` of the agent's notices after the seq `read_to`."""
-    refs = list(itertools.islice(state.inbox.after(agent_id, read_to), limit + 1))
-    senders = [state.members.handle_of(ref.sender) for ref in refs]
-    sides = [_sides(state, ref.about, agent_id) if ref.reason == "contradicted" else "" for ref in refs]
-    workspace_id = state.log_id
+class Draft(NamedTuple):
+    """What a notice's text needs from the state. The rest comes from its event, which is read afterwards.
 
-    def build(found: Sequence[events.Event]) -> Notices:
-        notices = [
-            Notice(
-                seq=event.seq,
-                type=event.type,
-                reason=ref.reason,
-                workspace_id=workspace_id,
-                clash=event.data if isinstance(event, events.ClashDetected) else None,
-                text=_notice_text(event, ref, _who(event, handle), agent_id, its_sides),
-            )
-            for event, ref, handle, its_sides in zip(found, refs, senders, sides, strict=False)
-        ]
-        return Notices(notices=notices, ack=NOTHING_READ, more=len(notices) < len(refs))
+    `sides` has, for each side of a conflict, a claim's text and a note of whose it is.
+    """
 
-    return Fetch([ref.seq for ref in refs[:limit]], build)
+    ref: NoticeRef
+    rank: Rank
+    workspace_id: str
+    reader_id: str
+    sender_handle: str | None
+    sides: Sequence[tuple[str, str]]
+    clash: Clash | None
+
+
+def draft(state: State, ref: NoticeRef, rank: Rank, reader: Actor) -> Draft:
+    sides = _sides(state, ref.about, reader.author) if ref.reason == "contradicted" else ()
+    clash = state.clashes.catalog[ref.about] if ref.about and ref.reason == "clash" else None
+    return Draft(ref, rank, state.log_id, reader.author, state.members.handle_of(ref.sender), sides, clash)
+
+
+def write_page(drafts: Sequence[tuple[Draft, events.Event]], limit: int) -> list[Notice]:
+    """Write notices with the longest quotations that fit a page of `limit`. Failing that, the last are left out."""
+    room_bytes = max(limit * BYTES_PER_NOTICE, MIN_PAGE_BYTES)
+    for quoted_bytes in QUOTED_BYTES:
+        notices = [_notice(each, event, quoted_bytes) for each, event in drafts]
+        if size_of(notices) <= room_bytes:
+            return notices
+    if len(notices) == 1:
+        return notices
+    return write_page(drafts[: len(leading_that_fit(notices[:-1], room_bytes))], limit)
 
 
 def excerpt(text: str, size_bytes: int) -> str:
     """Return the start of a text on one line, without characters that a terminal would act on."""
+    start, is_whole = _start_of(text, size_bytes)
+    return start if is_whole else f"{start}…"
+
+
+def _start_of(text: str, size_bytes: int) -> tuple[str, bool]:
     line = terminal_safe(" ".join(text[: 2 * size_bytes].split()))
-    cut = line.encode()[:size_bytes].decode(errors="ignore")
-    return cut if cut == line and len(text) <= 2 * size_bytes else f"{cut}…"
+    start = line.encode()[:size_bytes].decode(errors="ignore")
+    return start, start == line and len(text) <= 2 * size_bytes
 
 
-def _quoted(text: str, size_bytes: int = QUOTED_BYTES) -> str:
+def _quoted(text: str, size_bytes: int) -> str:
     return json.dumps(excerpt(text, size_bytes), ensure_ascii=False)
+
+
+def _notice(draft: Draft, event: events.Event, quoted_bytes: int) -> Notice:
+    return Notice(
+        seq=event.seq,
+        type=event.type,
+        reason=draft.ref.reason,
+        workspace_id=draft.workspace_id,
+        text=_notice_text(draft, event, quoted_bytes),
+        clash=draft.clash,
+    )
 
 
 def _who(event: events.Event, handle: str | None) -> str:
@@ -59,8 +91,8 @@ def _who(event: events.Event, handle: str | None) -> str:
     return f"{name} (for @{handle})" if event.on_behalf_of else f"@{handle}"
 
 
-def _sides(state: State, conflict_id: str | None, reader_id: str) -> str:
-    """Quote the reader's claim and an opposing one, each with the id that resolve_conflict takes."""
+def _sides(state: State, conflict_id: str | None, reader_id: str) -> list[tuple[str, str]]:
+    """Return the reader's claim and an opposing one, each with the id that resolve_conflict takes."""
     assert conflict_id is not None
     ledger = state.claims.ledger
     own, other = ledger.opposed_claims(conflict_id, reader_id)
@@ -71,22 +103,38 @@ def _sides(state: State, conflict_id: str | None, reader_id: str) -> str:
         git = " at ".join(filter(None, (claim.source.git_branch, (claim.source.git_commit or "")[:7])))
         return f", on git {_quoted(git, NAME_BYTES)}" if git and len(commits) > 1 else ""
 
-    return " against ".join(
-        f"{_quoted(ledger.assertion(claim))} ({whose}, claimId {claim.claim_id}{where(claim)})"
+    return [
+        (ledger.assertion(claim), f"{whose}, claimId {claim.claim_id}{where(claim)}")
         for whose, claim in named
         if claim
-    )
+    ]
 
 
-def _notice_text(event: events.Event, ref: NoticeRef, who: str, reader_id: str, sides: str) -> str:
+def _notice_text(draft: Draft, event: events.Event, size_bytes: int) -> str:
+    ref, reader_id, who = draft.ref, draft.reader_id, _who(event, draft.sender_handle)
+
+    def words(text: str) -> str:
+        """Quote what the event's author wrote, with the call that gives all of it if it is cut."""
+        if _start_of(text, size_bytes)[1]:
+            return _quoted(text, size_bytes)
+        args = json.dumps({"workspaceId": draft.workspace_id, "since": event.seq - 1, "limit": 1})
+        return f"{_quoted(text, size_bytes)} Read it all: read_events {args} (hub)."
+
+    if draft.clash:
+        handle, places = clashes.describe(draft.clash, reader_id)
+        return (
+            f"Your changes will not merge with those of @{handle}, in {_quoted(places, size_bytes)}. "
+            f"Agree now, by post_message to @{handle}, on who changes these lines and how."
+        )
     if ref.reason == "unblocked":
         return f"Your problem {ref.about} no longer waits for another."
     if ref.reason == "taken":
         return f"{who} took the problem {ref.about} from you. Stop work on it, and post what you found."
     match event:
         case events.ConflictDetected(data=conflict):
-            who = f"the model {_quoted(conflict.model, QUOTED_BYTES // 2)}" if conflict.model else who
-            why = f" Its reason: {_quoted(conflict.reason)}" if conflict.reason else ""
+            who = f"the model {_quoted(conflict.model, 2 * NAME_BYTES)}" if conflict.model else who
+            why = f" Its reason: {_quoted(conflict.reason, size_bytes)}" if conflict.reason else ""
+            sides = " against ".join(f"{_quoted(text, size_bytes)} ({note})" for text, note in draft.sides)
             return (
                 f"Your claim is in the {conflict.certainty} conflict {conflict.conflict_id}, "
                 f"{'flagged' if conflict.flagged_by else 'raised'} by {who}: {sides}.{why} "
@@ -96,7 +144,7 @@ def _notice_text(event: events.Event, ref: NoticeRef, who: str, reader_id: str, 
         case events.ConflictResolved(data=conflict):
             return (
                 f"{who} dismissed the conflict {conflict.conflict_id}, which you flagged: "
-                f"{_quoted(conflict.resolution or '')}"
+                f"{words(conflict.resolution or '')}"
             )
         case events.PremiseUndermined(data=fall):
             return (
@@ -106,28 +154,23 @@ def _notice_text(event: events.Event, ref: NoticeRef, who: str, reader_id: str, 
             )
         case events.ClaimStatusChanged(data=change):
             return (
-                f"{who} retracted your claim {change.claim_id}. Stop building on it: {_quoted(change.reason)}"
+                f"{who} retracted your claim {change.claim_id}. Stop building on it: {words(change.reason)}"
             )
         case events.MessagePosted(data=message):
             channel = f"problem {message.problem_id}" if message.problem_id else "the workspace's channel"
-            return f"{who} wrote in {channel}: {_quoted(message.content)}"
+            return f"{who} wrote in {channel}: {words(message.content)}"
         case events.ProblemUpdated(data=problem) | events.ProblemStatusChanged(data=problem):
-            return f"{who} commented on your problem {problem.id}: {_quoted(problem.comments[-1].content)}"
+            return f"{who} commented on your problem {problem.id}: {words(problem.comments[-1].content)}"
         case events.ProposalCreated(data=proposal):
-            return (
-                f"{who} wants a review of {_quoted(proposal.title)}. Call review_proposal on {proposal.id}."
-            )
+            title = _quoted(proposal.title, size_bytes)
+            return f"{who} wants a review of {title}. Call review_proposal on {proposal.id}."
         case events.ProposalReviewed(data=proposal):
             review = proposal.reviews[-1]
-            return f"{who} reviewed the proposal {proposal.id} with {review.verdict}: {_quoted(review.reasoning)}"
-        case events.ClashDetected(data=clash):
-            handle, places = clashes.describe(clash, reader_id)
             return (
-                f"Your changes will not merge with those of @{handle}, in {_quoted(places)}. "
-                f"Agree now, by post_message to @{handle}, on who changes these lines and how."
+                f"{who} reviewed the proposal {proposal.id} with {review.verdict}: {words(review.reasoning)}"
             )
         case events.OverlapDetected(data=overlap):
-            paths = _quoted(", ".join(overlap.paths))
+            paths = _quoted(", ".join(overlap.paths), size_bytes)
             if event.principal == reader_id:
                 return (
                     f"You have changed paths that the problem {overlap.problem_ids[1]} touches too: {paths}"

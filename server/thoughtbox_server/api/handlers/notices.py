@@ -1,33 +1,49 @@
 """`wait` and `catch_up`, which deliver notices from all of a caller's workspaces.
 
-A notice counts as read only once it is acknowledged, so a lost reply loses no notice.
+A notice counts as read only once it is acknowledged, so a lost reply loses no notice. An ack holds, for each
+workspace and rank in a reply, the seq of the last notice: `<workspace>:<seq>:urgent,<workspace>:<seq>`.
 """
 
+import asyncio
 import contextlib
 import functools
+import heapq
+import itertools
 import re
 import time
+from collections.abc import Sequence
 
 from thoughtbox_protocol.errors import InvalidArgs, NotFound
+from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.limits import MAX_LIST_ITEMS
-from thoughtbox_protocol.operations.team import NOTHING_READ, Briefing, CatchUp, Notice, Notices, Wait
+from thoughtbox_protocol.operation import Result
+from thoughtbox_protocol.operations.team import NOTHING_READ, Briefing, CatchUp, Notices, Wait
 from thoughtbox_server.api.access import Expect, Target
 from thoughtbox_server.api.context import Context
 from thoughtbox_server.api.long_poll import LongPoll, Watch
 from thoughtbox_server.api.targets import workspaces_of
-from thoughtbox_server.domain.briefing import ITEMS_PER_LIST, bare_briefing, shorten
-from thoughtbox_server.domain.notices import unread_notices
+from thoughtbox_server.domain.briefing import ITEMS_PER_LIST, bare_briefing, with_notices
+from thoughtbox_server.domain.notices import Draft, write_page
 from thoughtbox_server.domain.rules import Call, Fetch
 from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.inbox import Rank
+from thoughtbox_server.domain.unread import ReadTo, Unread, first_unread
 
 # Joining a new workspace adds no event to the logs that a long poll watches, so membership is polled.
 MEMBERSHIP_CHECK_S = 2.0
 
 _NOTICE_CURSORS = "notices"
-_ACK_PART = re.compile(r"([0-9a-f-]{36}):([0-9]{1,15})")
+# What marks a rank in an ack and in a cursor's name. The last rank has the form from before there were ranks.
+_SUFFIXES = {rank: "" if rank is max(Rank) else f":{rank.name.lower()}" for rank in Rank}
+_RANKS = {suffix: rank for rank, suffix in _SUFFIXES.items()}
+_ACK_PART = re.compile(rf"([0-9a-f-]{{36}}):([0-9]{{1,15}})({'|'.join(_RANKS)})")
 
-# For each workspace, the seq of the last notice read.
-NoticeCursors = dict[str, int]
+# For each workspace, how far the caller has read.
+NoticeCursors = dict[str, ReadTo]
+
+
+class _Events(Result, kw_only=True):
+    events: Sequence[Event]
 
 
 async def wait(context: Context, args: Wait) -> Notices | LongPoll:
@@ -44,10 +60,8 @@ async def catch_up(context: Context, args: CatchUp) -> Briefing:
     if context.target is None and cursors:
         context.target = Target(await _likeliest_workspace(context, list(cursors)), Expect.WORKSPACE)
     briefing = await context.read(args) if context.target else bare_briefing(context.actor)
-    found = await unread(context, cursors, ITEMS_PER_LIST)
-    briefing.workspaces, briefing.notices = list(cursors), found.notices
-    briefing.shortened = ("notices",) if found.more else ()
-    return shorten(briefing)
+    briefing.workspaces = list(cursors)
+    return with_notices(briefing, await unread(context, cursors, ITEMS_PER_LIST))
 
 
 async def acknowledge(context: Context, ack: str) -> None:
@@ -55,45 +69,68 @@ async def acknowledge(context: Context, ack: str) -> None:
     if ack == NOTHING_READ:
         return
     parts = [_ACK_PART.fullmatch(part) for part in ack.split(",", MAX_LIST_ITEMS)]
-    acked = {part[1]: int(part[2]) for part in parts if part}
+    acked = {(part[1], _RANKS[part[3]]): int(part[2]) for part in parts if part}
     if len(acked) != len(parts):
         raise InvalidArgs(
             "That is not an ack.", "Pass the ack of the last wait's result as it came.", argument="ack"
         )
     cursors = {}
-    for log_id in acked.keys() & await workspaces_of(context.node, context.actor):
-        # A cursor never moves back, so one set past the head would silence notices yet to come.
-        head = await context.node.writers[log_id].inspect(lambda state: state.position.seq)
-        cursors[_cursor_name(context, log_id)] = min(acked[log_id], head)
+    workspaces = await workspaces_of(context.node, context.actor)
+    for (log_id, rank), seq in acked.items():
+        if log_id in workspaces:
+            # A cursor never moves back, so one set past the head would silence notices yet to come.
+            head = await context.node.writers[log_id].inspect(lambda state: state.position.seq)
+            cursors[_cursor_name(context, log_id, rank)] = min(seq, head)
     if cursors:
         await context.node.stores.cursors.advance(_NOTICE_CURSORS, cursors)
 
 
 async def read_cursors(context: Context) -> NoticeCursors:
-    names = {
-        log_id: _cursor_name(context, log_id) for log_id in await workspaces_of(context.node, context.actor)
-    }
+    workspaces = await workspaces_of(context.node, context.actor)
+    names = {(log_id, rank): _cursor_name(context, log_id, rank) for log_id in workspaces for rank in Rank}
     stored = await context.node.stores.cursors.read(_NOTICE_CURSORS, names.values())
-    return {log_id: stored.get(name, 0) for log_id, name in names.items()}
+    return {log_id: {rank: stored.get(names[log_id, rank], 0) for rank in Rank} for log_id in workspaces}
 
 
 async def unread(context: Context, cursors: NoticeCursors, limit: int) -> Notices:
-    """The oldest unread notices, which stay unread."""
+    """The first unread notices, by rank and then oldest first. They stay unread."""
     limit = min(limit, MAX_LIST_ITEMS)
-    notices: list[Notice] = []
-    more = False
-    for log_id, seq in cursors.items():
-        here = context.in_workspace(log_id)
-        try:
-            fetch = await here.query(Wait(), functools.partial(_unread_in, seq, limit - len(notices)))
-        except NotFound:
-            continue  # deleted since the wait began
-        page = await here.complete(fetch)
-        notices += page.notices
-        more |= page.more
-    last = {notice.workspace_id: notice.seq for notice in notices}
-    ack = ",".join(f"{log_id}:{seq}" for log_id, seq in last.items())
-    return Notices(notices=notices, ack=ack or NOTHING_READ, more=more)
+    logs = {log_id: context.in_workspace(log_id) for log_id in cursors}
+    queues = [await _drafts_in(here, cursors, limit + 1) for here in logs.values()]
+    # A merge keeps each workspace's own order, which its cursors rely on, even where nodes' clocks disagree.
+    drafts = list(heapq.merge(*queues, key=lambda each: (each.rank, each.ref.at)))
+    if not drafts:
+        return Notices(notices=[], ack=NOTHING_READ)
+    notices = await asyncio.to_thread(write_page, await _with_events(logs, drafts[:limit]), limit)
+    last = {(each.workspace_id, each.rank): each.ref.seq for each in drafts[: len(notices)]}
+    ack = ",".join(f"{log_id}:{seq}{_SUFFIXES[rank]}" for (log_id, rank), seq in last.items())
+    return Notices(notices=notices, ack=ack, more=len(notices) < len(drafts))
+
+
+async def _drafts_in(context: Context, cursors: NoticeCursors, limit: int) -> list[Draft]:
+    """Also moves the cursors, in the store and in `cursors`, past the overtaken notices at the front."""
+    log_id = context.log_id
+    query = functools.partial(_first_unread, cursors[log_id], limit)
+    try:
+        drafts, passed = await context.query(Wait(), query)
+    except NotFound:
+        return []  # deleted since the wait began
+    if passed:
+        cursors[log_id] = {**cursors[log_id], **passed}
+        moved = {_cursor_name(context, log_id, rank): seq for rank, seq in passed.items()}
+        await context.node.stores.cursors.advance(_NOTICE_CURSORS, moved)
+    return drafts
+
+
+async def _with_events(logs: dict[str, Context], drafts: list[Draft]) -> list[tuple[Draft, Event]]:
+    """Pair drafts with their events, up to the first whose event did not fit in one read of its log."""
+    found: dict[tuple[str, int], Event] = {}
+    for log_id in {each.workspace_id for each in drafts}:
+        seqs = [each.ref.seq for each in drafts if each.workspace_id == log_id]
+        page = await logs[log_id].complete(Fetch(seqs, lambda events: _Events(events=events)))
+        found |= {(log_id, event.seq): event for event in page.events}
+    fetched = itertools.takewhile(lambda each: (each.workspace_id, each.ref.seq) in found, drafts)
+    return [(each, found[each.workspace_id, each.ref.seq]) for each in fetched]
 
 
 async def _wait_for_some(context: Context, args: Wait) -> Notices:
@@ -111,9 +148,8 @@ async def _wait_for_some(context: Context, args: Wait) -> Notices:
             await watch.sleep(MEMBERSHIP_CHECK_S)
 
 
-def _unread_in(seq: int, limit: int, state: State, call: Call, args: Wait) -> Fetch[Notices]:
-    is_member = call.actor.principal in state.members
-    return unread_notices(state, call.actor.author, seq if is_member else state.position.seq, limit)
+def _first_unread(read_to: ReadTo, limit: int, state: State, call: Call, args: Wait) -> Unread:
+    return first_unread(state, call.actor, read_to, limit)
 
 
 def _mark_sent(context: Context, found: Notices) -> Notices:
@@ -122,8 +158,8 @@ def _mark_sent(context: Context, found: Notices) -> Notices:
     return found
 
 
-def _cursor_name(context: Context, log_id: str) -> str:
-    return f"{log_id} {context.actor.author}"
+def _cursor_name(context: Context, log_id: str, rank: Rank) -> str:
+    return f"{log_id}{_SUFFIXES[rank]} {context.actor.author}"
 
 
 async def _likeliest_workspace(context: Context, workspaces: list[str]) -> str:

@@ -124,17 +124,18 @@ class State:
             case events.CoordinatorChanged(data=handover):
                 self.members.put(handover.previous, event.at)
                 self.members.put(handover.coordinator, event.at)
-                self.inbox.tell(
-                    [handover.previous.agent_id, handover.coordinator.agent_id], event, "coordinator"
-                )
+                old, new = handover.previous.agent_id, handover.coordinator.agent_id
+                self.inbox.tell([old, new], event, "coordinator", new)
             case _ if isinstance(event, ProblemEvent):
                 self._change_problem(event)
             case events.OverlapDetected(data=overlap):
-                other = self.problems[overlap.problem_ids[1]]
-                self.inbox.tell(self._workers_on(other), event, "overlap", other.id)
+                both = overlap.problem_ids
+                self.inbox.tell(
+                    self._workers_on(self.problems[both[1]]), event, "overlap", both[1], involves=both
+                )
                 if overlap.observed:
                     self.inbox.tell(
-                        [event.principal], event, "overlap", overlap.problem_ids[0], even_its_author=True
+                        [event.principal], event, "overlap", both[0], involves=both, even_its_author=True
                     )
             case events.ClashDetected(data=clash):
                 self.clashes.put(clash)
@@ -143,11 +144,11 @@ class State:
                 self.clashes.put(clash)
             case events.ProposalCreated(data=proposal):
                 self.proposals.create(proposal, event.principal)
-                self.inbox.tell_everyone(event, "review_wanted")
+                self.inbox.tell_everyone(event, "review_wanted", proposal.id)
             case events.ProposalReviewed(data=proposal):
                 self.proposals.review(proposal, event.principal)
                 merger = self.members.coordinator_id if proposal.reviews[-1].verdict == "approve" else None
-                self.inbox.tell([proposal.created_by, merger], event, "review_given")
+                self.inbox.tell([proposal.created_by, merger], event, "review_given", proposal.id)
             case events.ProposalMerged(data=proposal):
                 self.proposals.put(proposal)
             case events.ConsensusMarked(data=marker) | events.ConsensusEndorsed(data=marker):
@@ -218,7 +219,7 @@ class State:
             self.inbox.tell([event.data.flagged_by], event, "dismissed")
         elif isinstance(event, events.PremiseUndermined):
             authors = (ledger.claim(each).source.agent_id for each in event.data.affected)
-            self.inbox.tell(authors, event, "undermined")
+            self.inbox.tell(authors, event, "undermined", involves=event.data.affected)
         elif isinstance(event, events.ClaimStatusChanged) and event.data.status == "retracted":
             self.inbox.tell([ledger.claim(event.data.claim_id).source.agent_id], event, "retracted")
 
