@@ -16,10 +16,11 @@ from thoughtbox_protocol.operations.identity import Hello
 
 R = TypeVar("R", bound=Result)
 
-# These three apply only where there is another node to move to.
+# These apply only where there is another node to move to.
 FIRST_OPEN_TIMEOUT_S = 2.0
 MAX_UNAVAILABLE_S = 1.0
 QUIET_S = 5.0
+CHECK_TIMEOUT_S = 2.0
 
 logger = logging.getLogger("thoughtbox_client")
 
@@ -135,20 +136,42 @@ async def _wait_for_failure(url: str, connection: Connection) -> None:
         frames_read = connection.frames_read
         await asyncio.wait([connection.ended], timeout=QUIET_S)
         is_quiet = connection.frames_read == frames_read and not connection.ended.done()
-        if is_quiet and not await _is_serving(url):
-            return
-    connection.ended.result()
+        if is_quiet and not await _is_serving(url, connection):
+            break
+    if connection.ended.done():
+        connection.ended.result()
 
 
-async def _is_serving(url: str) -> bool:
-    # On a connection of its own: a call as the agent would renew its leases, and could wait behind its writes.
+async def _is_serving(url: str, connection: Connection) -> bool:
+    check = asyncio.create_task(_answers_hello(connection))
+    try:
+        while True:
+            await asyncio.wait([check], timeout=CHECK_TIMEOUT_S)
+            if check.done():
+                return check.result()
+            # The check may only be queued behind a slow call, which another node would have to start over.
+            if not await _answers_on_new_connection(url):
+                return False
+    finally:
+        check.cancel()
+
+
+async def _answers_hello(connection: Connection) -> bool:
+    """A bare `hello` reads the store, but changes no identity and renews no lease."""
+    try:
+        await connection.request(Hello())
+    except ThoughtboxError as error:
+        return not isinstance(error, Unavailable)
+    return True
+
+
+async def _answers_on_new_connection(url: str) -> bool:
     try:
         async with asyncio.timeout(OPEN_TIMEOUT_S):
             probe = await Connection.open(url, lambda frame, size_bytes: None, FIRST_OPEN_TIMEOUT_S)
             try:
-                await probe.request(Hello())
+                return await _answers_hello(probe)
             finally:
                 await probe.close()
     except (ThoughtboxError, TimeoutError) as error:
         return not isinstance(error, Unavailable | TimeoutError)
-    return True

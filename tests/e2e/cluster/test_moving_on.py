@@ -21,6 +21,7 @@ from tests.e2e.cluster.helpers import (
 from tests.support.proxy import Proxy
 from tests.support.wire import PATIENCE_S, http
 from thoughtbox_client import Client, link
+from thoughtbox_client.connection import PING_INTERVAL_S
 from thoughtbox_server import serve
 
 
@@ -111,6 +112,64 @@ async def test_a_client_leaves_a_node_that_has_lost_redis(redis, start_node, ass
         await client.call("subscribe", workspaceId=team.id)
         redis.command("ACL", "DELUSER", "doomed")
         await post(client if role == "writer" else team.b, team, "still here")
+        assert (await anext(client.events())).data.content == "still here"
+
+
+@pytest.fixture
+def opened(monkeypatch, in_the_order_given):
+    """The connections that clients open. They check a quiet node often."""
+    monkeypatch.setattr(link, "QUIET_S", 0.02)
+    connections, open_connection = [], link.Connection.open
+
+    async def record(*arguments):
+        connections.append(await open_connection(*arguments))
+        return connections[-1]
+
+    monkeypatch.setattr(link.Connection, "open", record)
+    return connections
+
+
+async def test_a_quiet_client_checks_its_node_on_the_open_socket(team, nodes, opened):
+    async with Client([node.url for node in nodes], token=team.a.token) as client:
+        await until(lambda: opened[0].frames_read > 10)
+
+        assert (await client.whoami()).agent_id == team.a.agent_id
+        assert len(opened) == 1
+
+
+async def test_a_slow_call_is_not_taken_for_a_failed_node(team, nodes, redis, opened, monkeypatch):
+    monkeypatch.setattr(link, "CHECK_TIMEOUT_S", 0.02)
+    async with Client([node.url for node in nodes], token=team.a.token) as client:
+        with lock_held(redis, team):
+            written = asyncio.create_task(post(client, team, "slow"))
+            await until(lambda: line_length(redis, team) == 2)
+            before = len(opened)
+            await until(lambda: len(opened) > before + 2)
+        await written
+
+        assert not opened[0].ended.done()
+
+
+async def test_a_watcher_leaves_a_node_that_has_stalled(team, nodes, opened, monkeypatch):
+    monkeypatch.setattr(link, "CHECK_TIMEOUT_S", 0.2)
+    async with Client([node.url for node in nodes], token=team.a.token) as client:
+        await client.call("subscribe", workspaceId=team.id)
+        with paused(nodes[0]):
+            await post(team.b, team, "still here")
+            # Sooner than an unanswered ping would end the connection.
+            async with asyncio.timeout(PING_INTERVAL_S):
+                assert (await anext(client.events())).data.content == "still here"
+
+
+async def test_a_watcher_leaves_a_node_that_drains(team, nodes, opened):
+    async with (
+        Client([node.url for node in nodes], token=team.a.token) as client,
+        asyncio.timeout(PATIENCE_S),
+    ):
+        await client.call("subscribe", workspaceId=team.id)
+        nodes[0].process.send_signal(signal.SIGTERM)
+        await opened[0].ended
+        await post(team.b, team, "still here")
         assert (await anext(client.events())).data.content == "still here"
 
 
