@@ -1,7 +1,8 @@
 """Normalize and validate an operation's arguments, for every transport.
 
-Models send snake_case names, quoted numbers, objects as JSON strings, "" for an optional argument and enums in
-any letter case. These are normalized first, and then msgspec validates against the declaration.
+Models send snake_case names, quoted numbers, objects as JSON strings, placeholders such as "" and 0 for optional
+arguments, and enums in any letter case. These are normalized first, and then msgspec validates against the
+declaration.
 """
 
 import difflib
@@ -97,14 +98,28 @@ def _tidy_fields(
             and value.strip()
         ):
             tidied[argument.name] = value  # the common case: short, clean text
-        elif value is not None and (argument.required or not _means_unset(value, argument)):
+        elif value is not None and (argument.required or not _is_placeholder(value, argument.kinds[0])):
             check_plain(value, argument.name)
             tidied[argument.name] = _tidy(value, argument.kinds, argument.name, warnings)
     return tidied
 
 
-def _means_unset(value: object, argument: _Argument) -> bool:
-    return value == "" or (value is False and isinstance(argument.kinds[0], types.StrType))
+def _is_placeholder(value: object, kind: types.Type) -> bool:
+    """Whether this is an empty value that the argument has no meaning for. Some models fill in every argument."""
+    match kind, value:
+        case _, "":
+            return True
+        case types.BoolType(), _:
+            return False
+        case _, False:
+            return True
+        case types.IntType(ge=int(least)), 0 | "0":
+            return least > 0
+        case types.ListType(), []:
+            return bool(kind.min_length)
+        case types.ListType(), [*items]:
+            return all(_is_placeholder(item, kind.item_type) for item in items)
+    return False
 
 
 def _unknown_argument(name: str, known: Mapping[str, _Argument]) -> str:

@@ -56,7 +56,8 @@ def test_what_models_send(operation, sent, field, meant):
         ("thought", "thoughtNumber", "seven"),
         ("thought", "thoughtNumber", 1.5),
         ("thought", "thoughtNumber", True),
-        ("thought", "thoughtNumber", 0),
+        ("thought", "thoughtNumber", -1),
+        ("review_proposal", "thoughtRefs", [0, 2]),
         ("thought", "isRevision", "perhaps"),
         ("wait", "timeout", "NaN"),
         ("read_thoughts", "range", [1, 2, 3]),
@@ -70,6 +71,30 @@ def test_junk_is_refused_by_name(operation, argument, value):
 
     assert refusal.value.details["argument"] == argument
     assert argument in refusal.value.message
+
+
+@pytest.mark.parametrize(
+    ("operation", "argument", "placeholder"),
+    [
+        *(("thought", "thoughtNumber", each) for each in (0, 0.0, "0", False)),
+        ("thought", "sessionTags", [""]),
+        ("read_thoughts", "thoughtNumber", 0),
+        ("read_thoughts", "last", 0),
+        ("read_thoughts", "range", []),
+        ("read_channel", "limit", 0),
+        ("wait", "limit", 0),
+        ("review_proposal", "thoughtRefs", [0]),
+        ("post_message", "ref", False),
+    ],
+)
+def test_a_placeholder_is_read_as_absent(operation, argument, placeholder):
+    assert read(operation, **{argument: placeholder}) == read(operation)
+
+
+def test_an_empty_value_that_has_a_meaning_is_kept():
+    assert read("wait", timeout=0).timeout == 0
+    assert read("thought", related=False).related is False
+    assert read("claim_problem", paths=[]).paths == []
 
 
 def test_a_secret_is_not_echoed():
