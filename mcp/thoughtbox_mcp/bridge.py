@@ -4,13 +4,16 @@ import asyncio
 import contextlib
 import logging
 
-from mcp import types
-from mcp.server.stdio import stdio_server
+from thoughtbox_mcp.quick_imports import quick_imports
 
-from thoughtbox_mcp.server import Context, as_mcp_error, mcp_server
-from thoughtbox_mcp.socket_backend import SocketBackend
-from thoughtbox_mcp.updates import check_count, watching
-from thoughtbox_protocol.errors import ThoughtboxError
+with quick_imports():
+    from mcp import types
+    from mcp.server.stdio import stdio_server
+
+    from thoughtbox_mcp.server import Context, as_mcp_error, mcp_server
+    from thoughtbox_mcp.socket_backend import SocketBackend
+    from thoughtbox_mcp.updates import check_count, watching
+    from thoughtbox_protocol.errors import ThoughtboxError
 
 logger = logging.getLogger("thoughtbox_client")
 

@@ -25,3 +25,10 @@ def test_it_prints_its_ratios(command, ratios, pytestconfig):
     ended = subprocess.run(arguments, cwd=pytestconfig.rootpath, capture_output=True, text=True)
 
     assert (ended.returncode, ended.stdout.count("limit")) == (0, ratios), ended.stderr
+
+
+def test_the_bridge_is_measured(pytestconfig):
+    arguments = [sys.executable, "-m", "benchmarks.bridge_start", "--rounds", "1"]
+    ended = subprocess.run(arguments, cwd=pytestconfig.rootpath, capture_output=True, text=True)
+
+    assert (ended.returncode, ended.stdout.count("×")) == (0, 2), ended.stderr
