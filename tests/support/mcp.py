@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import uuid
 
 import httpx2
 from mcp import Client, StdioServerParameters
@@ -41,6 +42,48 @@ async def over_stdio(url, folder, *flags, mode=OLDER, env=None, **options):
     )
     async with Client(command, mode=mode, **options) as client:
         yield Model(client)
+
+
+class RawSession:
+    """JSON-RPC by hand, for what the official client would not send. `url` may change between requests."""
+
+    def __init__(self, server, bearer=None, session_id=None, version="2025-06-18"):
+        self.url = server.url
+        self.session_id = session_id
+        self._headers = {
+            "Accept": "application/json, text/event-stream",
+            "Authorization": bearer and f"Bearer {bearer}",
+            "Mcp-Protocol-Version": version,
+        }
+
+    async def request(self, method, body=None):
+        headers = self._headers | {"Mcp-Session-Id": self.session_id}
+        async with httpx2.AsyncClient(trust_env=False, timeout=60) as http:
+            reply = await http.request(
+                method, f"{self.url}/mcp", json=body, headers={k: v for k, v in headers.items() if v}
+            )
+        self.session_id = reply.headers.get("Mcp-Session-Id", self.session_id)
+        return reply
+
+    async def send(self, method, params, **fields):
+        return await self.request("POST", {"jsonrpc": "2.0", "method": method, "params": params, **fields})
+
+    async def initialize(self):
+        client = {"name": "raw", "version": "1"}
+        params = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        await self.send("initialize", params, id=0)
+        return self
+
+    async def ask(self, operation, request_id=None, /, **args):
+        call = {"name": "thoughtbox_hub", "arguments": {"operation": operation, "args": args}}
+        return await self.send("tools/call", call, id=request_id or uuid.uuid4().hex)
+
+    async def call(self, operation, request_id=None, /, **args):
+        reply = await self.ask(operation, request_id, **args)
+        return json.loads(reply.json()["result"]["content"][0]["text"])
+
+    async def cancel(self, request_id):
+        assert (await self.send("notifications/cancelled", {"requestId": request_id})).status_code == 202
 
 
 class Sessions:

@@ -15,6 +15,7 @@ import pytest
 from websockets.asyncio.client import connect as open_socket
 from websockets.exceptions import InvalidStatus
 
+from tests.support.mcp import RawSession
 from tests.support.programs import TOOLS, find_program
 from tests.support.redis import DURABLE, RedisServer
 from tests.support.server import Server, clean_environment, free_port
@@ -178,6 +179,15 @@ def test_a_dead_node_costs_no_request_even_before_its_check_fails(balancer):
     assert [http(balancer, "/readyz")[0] for _ in range(6)] == [200] * 6
 
 
+@pytest.mark.parametrize("dead", [0, 1])
+async def test_an_mcp_session_moves_at_once_when_its_node_dies(balancer, dead):
+    session = await RawSession(balancer, KEY).initialize()
+    registered = await session.call("register", name="Ada")
+    balancer.nodes[dead].kill()
+
+    assert (await session.call("whoami"))["agentId"] == registered["agentId"]
+
+
 async def test_without_redis_no_node_is_offered_and_open_sockets_stay(balancer, redis, connect):
     wire = await (await connect(balancer, bearer=KEY)).register("Ada")
     workspace = (await wire.call("create_workspace", name="outage", description=""))["workspaceId"]
@@ -193,6 +203,35 @@ async def test_without_redis_no_node_is_offered_and_open_sockets_stay(balancer, 
         await balancer.reports(f"{name} is UP")
     await wire.call("post_message", workspaceId=workspace, content="on the same socket")
     await (await connect(balancer, bearer=wire.token)).call("read_channel", workspaceId=workspace)
+
+
+@pytest.mark.parametrize("giving_up", ["hang up", "cancel"])
+async def test_an_mcp_wait_that_is_given_up_ends_and_loses_no_notice(balancer, connect, giving_up):
+    lead, ada = [await (await connect(balancer, bearer=KEY)).register(name) for name in ("Lead", "Ada")]
+    here = {"workspaceId": (await lead.call("create_workspace", name="w", description=""))["workspaceId"]}
+    await ada.call("join_workspace", **here)
+    session = await RawSession(balancer, ada.token).initialize()
+
+    def waits(outcome):
+        pages = [http(node, "/metrics", None, BEARER)[1] for node in balancer.nodes]
+        lines = [line for page in pages for line in page.splitlines() if outcome in line]
+        return sum(float(line.split()[-1]) for line in lines if 'operation="wait"' in line)
+
+    async def has_ended():
+        return waits("unavailable") == 1
+
+    waiting = asyncio.create_task(session.call("wait", 7, timeout=50))
+    # Nothing shows that a wait has begun, so give it the time of a short one on the same session.
+    await session.call("wait", timeout=0.5)
+    if giving_up == "cancel":
+        await session.cancel(7)
+    else:
+        waiting.cancel()
+    await eventually(has_ended)
+    await asyncio.wait([waiting])
+    await lead.call("post_message", **here, content="@ada late")
+
+    assert "late" in (await session.call("wait"))["notices"][0]["text"]
 
 
 async def test_the_key_and_the_host_and_origin_checks_hold_through_the_balancer(balancer):

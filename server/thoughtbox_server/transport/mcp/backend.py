@@ -5,7 +5,7 @@ import contextlib
 import functools
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 from starlette.requests import Request
@@ -13,16 +13,17 @@ from starlette.requests import Request
 from thoughtbox_mcp.authors import registers
 from thoughtbox_mcp.backend import Fields
 from thoughtbox_protocol.codecs import JSON
-from thoughtbox_protocol.errors import ThoughtboxError, Unauthenticated, Unavailable
+from thoughtbox_protocol.errors import NotFound, ThoughtboxError, Unauthenticated, Unavailable
 from thoughtbox_protocol.operation import Operation, Result
 from thoughtbox_protocol.operations.streams import Subscribe
+from thoughtbox_protocol.operations.team import NOTHING_READ
 from thoughtbox_server.api.dispatcher import Dispatcher
 from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.engine.batch import shutting_down
 from thoughtbox_server.identity.caller import Caller
 from thoughtbox_server.streams.outbox import Outbox
 from thoughtbox_server.transport.frontend import Frontend
-from thoughtbox_server.transport.mcp.sessions import McpSessions
+from thoughtbox_server.transport.mcp.sessions import McpSessions, is_recorded_kind
 from thoughtbox_server.transport.replies import authenticate
 
 MAX_STAGES_REMEMBERED = 10_000
@@ -43,10 +44,9 @@ def _stage_of(client: str) -> _Stage:
 class HttpBackend:
     """Serves one HTTP request, as a `thoughtbox_mcp.backend.Backend`."""
 
-    def __init__(
-        self, frontend: Frontend, sessions: McpSessions, request: Request, session_id: str | None
-    ) -> None:
-        self.session_id = session_id
+    def __init__(self, frontend: Frontend, sessions: McpSessions, request: Request) -> None:
+        self.session_id: str | None = None
+        self.request_id: object = None
         self.registered: dict[str, str] = {}
         self._frontend = frontend
         self._sessions = sessions
@@ -56,13 +56,34 @@ class HttpBackend:
         self._is_abandoned = False
         self._waits_end = asyncio.Event()
 
-    @classmethod
-    async def open(
-        cls, frontend: Frontend, sessions: McpSessions, request: Request, session_id: str | None
-    ) -> Self:
-        backend = cls(frontend, sessions, request, session_id)
-        await backend._identify()
-        return backend
+    async def authenticate(self) -> None:
+        await authenticate(self._request, self._caller)
+        self._has_own_identity = not self._caller.actor.is_guest
+        if not (self._has_own_identity or self._caller.has_key):
+            raise Unauthenticated("This server has a key.", "Send Authorization: Bearer TOKEN-OR-KEY.")
+
+    def use_session(self, session_id: str) -> None:
+        self.session_id = session_id
+        self._caller.resume_guest(session_id)
+
+    async def resume_session(self, session_id: str) -> str:
+        """Returns the id under which the session is stored."""
+        if not await self._sessions.exists(session_id):
+            if is_recorded_kind(session_id) or not self._has_own_identity:
+                raise NotFound(
+                    "That MCP session has ended, or never began.", "Send initialize without Mcp-Session-Id."
+                )
+            # A token outlives its session from an earlier release. Anyone could choose the same id, so the
+            # session is made this token's alone.
+            session_id = f"{session_id} {self._request.headers['authorization']}"
+        self.use_session(session_id)
+        caller, shown = self._caller, self._caller.actor
+        for agent in await self._sessions.agents_of(session_id):
+            if agent.agent_id != shown.agent_id:
+                caller.become(agent)
+                self.registered[agent.agent_id] = agent.name
+        caller.actor = shown if self._has_own_identity else caller.actor
+        return session_id
 
     @property
     def agent_id(self) -> str | None:
@@ -91,7 +112,11 @@ class HttpBackend:
         return await self._sessions.last_sent(reader)
 
     async def note_sent(self, reader: str, ack: str) -> None:
-        if not (self._is_abandoned or await self._request.is_disconnected()):
+        if self._is_abandoned or await self._request.is_disconnected():
+            return
+        if self.session_id and ack != NOTHING_READ:
+            await self._sessions.note_answer(self.session_id, self.request_id, reader, ack)
+        else:
             await self._sessions.note_sent(reader, ack)
 
     @contextlib.asynccontextmanager
@@ -118,21 +143,6 @@ class HttpBackend:
         """Note that the client cancelled the request, so that the notices in its result stay unread."""
         self._is_abandoned = True
         self.end_waits()
-
-    async def _identify(self) -> None:
-        caller = self._caller
-        if self.session_id:
-            caller.resume_guest(self.session_id)
-        await authenticate(self._request, caller)
-        shown = caller.actor
-        if shown.is_guest and not caller.has_key:
-            raise Unauthenticated("This server has a key.", "Send Authorization: Bearer TOKEN-OR-KEY.")
-        self._has_own_identity = not shown.is_guest
-        for agent in await self._sessions.agents_of(self.session_id) if self.session_id else ():
-            if agent.agent_id != shown.agent_id:
-                caller.become(agent)
-                self.registered[agent.agent_id] = agent.name
-        caller.actor = shown if self._has_own_identity else caller.actor
 
     async def _note_registration(self) -> None:
         agent = await self._frontend.node.agents.find(self._caller.actor.principal)
