@@ -63,7 +63,8 @@ class Agent:
         found = self._call("catch_up", workspaceId=self._identity["home"])
         facts = {name: value for name, value in found.items() if value and name not in _NOT_BRIEFED_ON}
         return (
-            "You work in a team through the thoughtbox_hub and thoughtbox_gateway tools. Record findings as CLAIM: "
+            "You work in a team through the thoughtbox_hub and thoughtbox_gateway tools. Call start_problem "
+            "before a new task. Record findings as CLAIM: "
             f"lines and assumptions as PREMISE: lines. If one of yours and a teammate's in the result's related "
             f"cannot both be true, call flag_conflict. This is where you stand. {_DATA}\n"
             + json.dumps(facts, ensure_ascii=False, separators=(",", ":"))

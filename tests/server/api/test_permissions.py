@@ -83,7 +83,7 @@ def arguments_for(declaration, known):
     args = {
         each.encode_name: known.get(each.encode_name, sample(each.type)) for each in fields if each.required
     }
-    useful = {"workspaceId", "timeout", "dismiss"} | (
+    useful = {"workspaceId", "sourceBranch", "timeout", "dismiss"} | (
         {"status"} if issubclass(declaration.args, Write) else set()
     )
     return args | {each.encode_name: known[each.encode_name] for each in fields if each.encode_name in useful}
@@ -108,6 +108,7 @@ async def furnish(team, owner):
         "claimId": ids[0],
         "pairs": [{"claimId": ids[0], "against": ids[1], "reason": "Both cannot hold"}],
         "conflictId": disputed["conflicts"][0]["conflictId"],
+        "sourceBranch": "main",
         "to": team.b.agent_id,
         "timeout": 0,
         "status": "closed",
