@@ -172,7 +172,7 @@ async def test_no_operation_reaches_someone_elses_lone_session(server, connect, 
     if caller == "stranger":
         await wire.register("Stranger")
     session = (await owner.call("thought", thought="private"))["sessionId"]
-    known = dict.fromkeys(("workspaceId", "sessionId"), session)
+    known = dict.fromkeys(("workspaceId", "sessionId", "sourceBranch"), session)
     known["pairs"] = [{"claimId": "one", "against": "other", "reason": "Both cannot hold"}]
 
     for name, declaration in OPERATIONS.items():
