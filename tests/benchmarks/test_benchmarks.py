@@ -18,6 +18,7 @@ pytestmark = pytest.mark.timeout(600)
         ("growth --scale 0.002 --rounds 1", 1),
         ("loading --claims 20 --problems 2 --steps 3 --holes 2 --rounds 1", 9),
         ("hook_cost --runs 1 --rounds 1", 2),
+        ("clashes --files 10 --worktrees 2 --rounds 1 --idle 1", 2),
     ],
 )
 def test_it_prints_its_ratios(command, ratios, pytestconfig):

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 
+from tests.support.git import add_worktree, edit, new_repository
 from tools.try_hosts.model import Model, Use
 from tools.try_hosts.trial import TIMEOUT_S
 
@@ -12,6 +13,7 @@ CLAIM = {"operation": "thought", "args": {"thought": "CLAIM: the cache is warm"}
 SCOUTING = {"operation": "thought", "args": {"thought": "Scouting"}}
 MAX_REQUESTS = 30
 ALERT, BRIEFING = "Your claim is in the certain conflict", "This is where you stand"
+CLASH, RIVAL_LINE = "will not merge with those of", "limit = 99"
 
 
 def _one_turn(trial, our_call, own_call):
@@ -24,16 +26,27 @@ def _one_turn(trial, our_call, own_call):
     trial.teammate("thought", thought="CLAIM: the cache is not warm")
     request = yield own_call
     trial.check("an alert is in the request after a tool call that isn't ours", ALERT in request)
+    # The script makes the edit, since a host with its default settings would ask its user first.
+    edit(trial.repository, 12, "limit = 10")
+    yield own_call
+    trial.check("the hook after an edit has the clash found", trial.wait_for_clash())
+    request = yield own_call
+    trial.check("the clash is in the next request", CLASH in request and "app.py:12" in request, request)
+    trial.check("so is the teammate's hunk", RIVAL_LINE in request)
     request = yield "I have finished."
-    trial.check("the conflict is raised before it stops", "Before you stop" in request)
+    trial.check("the conflict is raised before it stops", "Before you stop: a claim" in request)
+    trial.check("the clash is raised before it stops", "Before you stop: your changes" in request)
+    trial.check("the clash's notice is not repeated", request.count(RIVAL_LINE) == 1)
     trial.check("the alert is not repeated", request.count(ALERT) == 1)
 
 
 @contextlib.contextmanager
 def _scripted(trial, script):
-    trial.run("git", "init")
+    new_repository(trial.repository)
     trial.run("thoughtbox", "setup", trial.name, "--workspace", "trial")
-    with Model(script) as model:
+    worktree = add_worktree(trial.repository, "rival")
+    edit(worktree, 12, RIVAL_LINE)
+    with trial.teammate_in(worktree), Model(script) as model:
         trial.env |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), model.url)
         trial.env["NO_PROXY"] = "127.0.0.1"
         try:

@@ -1,15 +1,19 @@
 """What one trial runs in: a server, a repository, a home folder, a teammate, and a list of checks."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+from tests.support.hosts import COMMAND, Host
 from tests.support.wire import http
 
 PACKAGES = Path(__file__).parents[2] / ".tools" / "hosts"
 TIMEOUT_S = 300
+CLASH_WAIT_S = 20
 
 
 class Trial:
@@ -37,6 +41,24 @@ class Trial:
     def teammate(self, operation, **args):
         bearer = {"Authorization": f"Bearer {self._token}"} if self._token else {}
         return http(self.server, "/call", {"operation": operation, "args": args}, bearer)[1]["result"]
+
+    @contextlib.contextmanager
+    def teammate_in(self, worktree):
+        """Another agent, with a bridge of its own."""
+        host = Host(worktree, self.env, [*COMMAND, "mcp", "--workspace", "trial"])
+        try:
+            host.call("whoami")
+            yield
+        finally:
+            host.kill()
+
+    def wait_for_clash(self):
+        deadline = time.monotonic() + CLASH_WAIT_S
+        while time.monotonic() < deadline:
+            if self.teammate("list_clashes", workspaceId=self.workspace_id)["clashes"]:
+                return True
+            time.sleep(0.1)
+        return False
 
     def check(self, label, holds, evidence=""):
         print(f"{'pass' if holds else 'FAIL'}  {self.name}: {label}", flush=True)

@@ -127,7 +127,8 @@ def _text_of(file: Path) -> str:
 
 
 def _no_configuration() -> dict[str, str]:
-    return {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    # Not GIT_CONFIG_GLOBAL, which git before 2.32 does not know.
+    return {"HOME": os.devnull, "XDG_CONFIG_HOME": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 def _run(

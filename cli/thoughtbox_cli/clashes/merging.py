@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from thoughtbox_cli.clashes.git import PrivateRepository, split
+from thoughtbox_cli.clashes.git import GitError, PrivateRepository, split
 from thoughtbox_cli.clashes.snapshots import Snapshot
 
 MAX_FILES = 20
@@ -52,6 +52,9 @@ def trial_merge(private: PrivateRepository, ours: Snapshot, theirs: Snapshot) ->
     merged = private.run(
         "merge-tree", "--write-tree", "--no-messages", "-z", ours.commit, theirs.commit, ok=(0, 1)
     )
+    if not merged:
+        # It exits with 1 for a conflict, but also when it cannot find a commit.
+        raise GitError("the trial merge gave no result")
     stages: dict[str, dict[str, str]] = defaultdict(dict)
     for entry in split(merged)[1:]:
         details, _, path = entry.partition("\t")

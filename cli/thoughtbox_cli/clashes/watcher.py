@@ -55,6 +55,9 @@ class WatchedCheckout:
 
     def _watch(self) -> None:
         comparer = None
+        # Before the first call, which would otherwise carry the branch and commit.
+        with contextlib.suppress(GitError):
+            self._is_off = Repository(self._root).is_switched_off()
         while True:
             began = time.monotonic()
             if (self._state.folder / ACTED).exists() and (identity := self._state.read(IDENTITY)):
