@@ -144,15 +144,14 @@ def codex(trial):
             model_provider = "scripted"
             check_for_update_on_startup = false
             analytics.enabled = false
-            features = {{ plugins = false, apps = false, daemon_auto_start = false }}
+            features = {{ plugins = false, apps = false }}
             model_providers.scripted = {{ name = "Scripted", base_url = "{model.url}/v1" }}
             projects.{json.dumps(str(trial.repository))}.trust_level = "trusted"
             """.replace("            ", ""),
         )
         _check_listed(trial, "enabled")
-        # The flag stands for the user's approval in /hooks. The script runs only `true` and `sleep`.
-        flags = ("--dangerously-bypass-hook-trust", "--sandbox", "danger-full-access")
-        output, _ = trial.run("codex", "exec", *flags, "Begin.")
+        # The flag stands for the user's approval in /hooks.
+        output, _ = trial.run("codex", "exec", "--dangerously-bypass-hook-trust", "Begin.")
         trial.check("the script ran to its end", model.finished.is_set(), output)
 
 
