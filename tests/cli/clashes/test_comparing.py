@@ -201,7 +201,9 @@ def test_a_git_that_cannot_trial_merge_still_reports_the_paths(tmp_path, monkeyp
     for folder in (ann, bob):
         edit(folder, 1, folder.name)
     old = tmp_path / "git"
-    old.write_text(f'#!/bin/sh\ncase "$*" in *merge-tree*) exit 129;; esac\nexec "{shutil.which("git")}" "$@"\n')
+    old.write_text(
+        f'#!/bin/sh\ncase "$*" in *merge-tree*) exit 129;; esac\nexec "{shutil.which("git")}" "$@"\n'
+    )
     old.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     report(bob)
