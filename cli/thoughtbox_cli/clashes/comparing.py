@@ -10,11 +10,11 @@ import msgspec
 from filelock import FileLock
 
 from thoughtbox_cli.clashes.git import GitError, PrivateRepository, git_folders
-from thoughtbox_cli.clashes.hunks import cut_short, hunk_file
 from thoughtbox_cli.clashes.merging import FileClash, Side, trial_merge
 from thoughtbox_cli.clashes.snapshots import Snapshot, take_snapshot
 from thoughtbox_cli.environment import private_folder
 from thoughtbox_cli.hosts.checkouts import unique_name
+from thoughtbox_cli.hosts.hunks import cut_short, hunk_file
 from thoughtbox_cli.hosts.posting import Fields
 from thoughtbox_protocol.limits import MAX_LIST_ITEMS, MAX_TITLE_CHARS
 

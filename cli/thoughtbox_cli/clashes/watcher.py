@@ -9,9 +9,9 @@ from pathlib import Path
 
 from thoughtbox_cli.clashes.comparing import Comparer
 from thoughtbox_cli.clashes.git import GitError, Repository, git_folders, head_of
-from thoughtbox_cli.clashes.hunks import hunk_for
 from thoughtbox_cli.hosts.agent import ACTED, note_acted
 from thoughtbox_cli.hosts.agent_state import IDENTITY, AgentState
+from thoughtbox_cli.hosts.hunks import hunk_for
 from thoughtbox_cli.hosts.posting import Fields, NoAnswer, post
 from thoughtbox_protocol.limits import MAX_NAME_CHARS
 

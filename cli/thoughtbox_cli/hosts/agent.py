@@ -101,7 +101,7 @@ class Agent:
 
     def _notice_line(self, notice: Fields) -> str:
         if notice.get("clash"):
-            from thoughtbox_cli.clashes.hunks import hunk_for
+            from thoughtbox_cli.hosts.hunks import hunk_for
 
             if hunk := hunk_for(notice, self._identity["agentId"]):
                 return f"- {notice['text']} Their lines: {json.dumps(hunk, ensure_ascii=False)}"

@@ -9,8 +9,8 @@ import pytest
 from tests.support.git import add_worktree, commit, edit, git, new_repository
 from thoughtbox_cli.clashes.comparing import Comparer
 from thoughtbox_cli.clashes.git import head_of
-from thoughtbox_cli.clashes.hunks import MAX_HUNK_BYTES, cut_short, hunk_for
 from thoughtbox_cli.clashes.snapshots import MAX_FILE_BYTES
+from thoughtbox_cli.hosts.hunks import MAX_HUNK_BYTES, cut_short, hunk_for
 
 
 @pytest.fixture(autouse=True)
