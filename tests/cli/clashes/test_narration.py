@@ -18,7 +18,9 @@ def test_tail_tells_a_clash_and_a_files_name_stays_text(kind, words):
         ClashingFile(path="\x1b[2J.png", lines=[], their_lines=[]),
     ]
     at = "2026-01-01T00:00:00Z"
-    clash = Clash(clash_id="c", agent_ids=["a", "b"], handles=["ann", "bob"], files=files, status="open", detected_at=at)
+    clash = Clash(
+        clash_id="c", agent_ids=["a", "b"], handles=["ann", "bob"], files=files, status="open", detected_at=at
+    )
 
     told = Narrator({}).describe(kind(data=clash, seq=1, at=at, workspace_id="w"))
 
