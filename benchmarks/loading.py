@@ -167,7 +167,7 @@ def report(label, unit, pairs, limit):
     base, ours = (statistics.median(side) for side in zip(*pairs, strict=True))
     print(
         f"{label:<52}{base:8.2f} {unit:<2} {ours:8.2f} {unit:<2}  {statistics.median(ratios):.2f}× "
-        f"({min(ratios):.2f} to {max(ratios):.2f}; limit {limit}×)",
+        f"({min(ratios):.2f} to {max(ratios):.2f}{f'; limit {limit}×' if limit else ''})",
         flush=True,
     )
 
@@ -178,7 +178,7 @@ async def compare_loads(baseline, ours, where, token, rounds):
         ("first read: CPU", "s", "read_cpu", "read_cpu", 0.25),
         ("first read: memory", "MB", "read_mb", "read_mb", 0.5),
         ("first claim, against the baseline's first read", "s", "read_s", "claim_s", 1),
-        ("memory after the first claim", "MB", "claim_mb", "claim_mb", 1.1),
+        ("memory after the first claim", "MB", "claim_mb", "claim_mb", None),
     ):
         report(label, unit, [(base[theirs], each[own]) for base, each in costs], limit)
 

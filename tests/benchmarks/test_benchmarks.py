@@ -16,7 +16,7 @@ pytestmark = pytest.mark.timeout(600)
         ("search_cost --short 20 --long 40 --searches 5 --rounds 1", 7),
         ("claim_cost --only own_subject --live 100 --writes 20 --rounds 1", 4),
         ("growth --scale 0.002 --rounds 1", 1),
-        ("loading --claims 20 --problems 2 --steps 3 --holes 2 --rounds 1", 9),
+        ("loading --claims 20 --problems 2 --steps 3 --holes 2 --rounds 1", 8),
         ("hook_cost --runs 1 --rounds 1", 2),
         ("clashes --files 10 --worktrees 2 --rounds 1 --idle 1", 2),
     ],

@@ -18,8 +18,8 @@ from .support import resting_on
 # Up to this many, following a fall takes a few tens of milliseconds.
 MAX_QUICK_LINKED_CLAIMS = 300
 # Memory for a claim of one sentence, apart from its text, and for a conflict.
-CLAIM_BYTES = 1800
-INDEXED_CLAIM_BYTES = 7000
+CLAIM_BYTES = 2200
+INDEXED_CLAIM_BYTES = 7800
 CONFLICT_BYTES = 3000
 
 

@@ -64,7 +64,7 @@ async def test_an_idle_workspace_stays_loaded_while_a_member_is_connected(start_
 @pytest.mark.sqlite_only
 async def test_past_the_memory_limit_a_workspace_with_nobody_connected_goes_first(start_server, connect):
     # Room for two of these workspaces, but not for three.
-    server = start_server("--max-memory-bytes", 2_000_000, constants={(writers, "IN_USE_S"): 0})
+    server = start_server("--max-memory-bytes", 2_400_000, constants={(writers, "IN_USE_S"): 0})
     oldest, _ = await with_workspace(connect, server, claims=120)
     gone, _ = await with_workspace(connect, server, claims=120)
     await gone.socket.close()
