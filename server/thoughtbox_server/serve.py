@@ -29,7 +29,8 @@ DRAIN_TIMEOUT_S = 6
 CLOSE_TIMEOUT_S = 2
 SHUTDOWN_TIMEOUT_S = 1
 
-GC_ALLOCATIONS = 20_000
+# A collection stops every thread. So the two young generations are kept small, and a full one is rare.
+GC_THRESHOLDS = (10_000, 1, 80)
 THREAD_SWITCH_S = 0.0001
 
 
@@ -41,7 +42,7 @@ def serve(settings: Settings, on_ready: Callable[[str], None]) -> None:
     """Serve until SIGINT or SIGTERM. `on_ready` gets the server's URL once it listens."""
     _allow_open_files()
     # A loaded log is many objects that live long, and the default threshold has them scanned over and over.
-    gc.set_threshold(GC_ALLOCATIONS)
+    gc.set_threshold(*GC_THRESHOLDS)
     # The event loop releases the GIL at each system call, and waits this long for a busy thread to return it.
     sys.setswitchinterval(THREAD_SWITCH_S)
     with asyncio.Runner(loop_factory=loop_factory()) as runner:
