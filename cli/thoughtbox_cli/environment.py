@@ -1,14 +1,26 @@
-"""Where the server and the user's state are. The SDK knows too, but takes too long to import for a hook."""
+"""The THOUGHTBOX_ variables, and the paths and URLs that they set.
+
+This repeats a little of the SDK, which is too slow to import in a hook.
+"""
 
 import os
+import re
 import sys
 from pathlib import Path
 
 DEFAULT_PORT = 1731
 
+# A host that cannot expand a reference to an unset variable passes the reference itself.
+_UNEXPANDED = re.compile(r"\$\{(env:)?\w+\}|\$THOUGHTBOX_\w+")
+
 
 def variable(name: str) -> str | None:
-    return os.environ.get(f"THOUGHTBOX_{name}", "").strip() or None
+    return unless_unset(os.environ.get(f"THOUGHTBOX_{name}", "").strip())
+
+
+def unless_unset(value: str | None) -> str | None:
+    """None for an empty value, and for one such as `${env:NAME}` that a host left unexpanded."""
+    return value if value and not _UNEXPANDED.fullmatch(value) else None
 
 
 def server_urls() -> list[str]:

@@ -78,7 +78,7 @@ class Identity:
         return args
 
     def note(self, args: Operation[Any], result: Result) -> None:
-        """Follow the calls that change who the connection is, so that the next one can be the same."""
+        """Record a call that changed the connection's identity, so that a reconnection restores it."""
         if isinstance(result, Registration | QuickJoined):
             self._become(result.agent_id, result.name, result.token)
         elif isinstance(args, Hello) and isinstance(result, Greeting):
@@ -109,7 +109,10 @@ class Identity:
         return token
 
     def _drop_saved_tokens(self) -> None:
-        """They are another store's. To register here with one would lock out the agent's next process."""
+        """Forget the tokens saved for the previous store.
+
+        The agent's next process will look for the new store's token, so we must not register with an old one.
+        """
         self.token = None if self.token in self._saved_tokens else self.token
         self._other_tokens = {each: None for each in self._other_tokens if each not in self._saved_tokens}
         self._saved_tokens.clear()

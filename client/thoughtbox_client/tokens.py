@@ -1,5 +1,6 @@
 """Agents' tokens, each in a file that only the user can read."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
+from thoughtbox_client.disk import sync_file, sync_folder
 from thoughtbox_client.environment import variable
 from thoughtbox_protocol.tokens import new_token
 
@@ -35,14 +37,17 @@ def token_for(state_dir: Path, store_id: str, agent_id: str) -> str:
 def _create(file: Path, token: str) -> None:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Written whole under another name, then linked: of two processes that race, both read the winner's.
-    with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft:
-        draft.write(token + "\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-        try:
-            os.link(draft.name, file)
-        except FileExistsError:
-            return
+    descriptor, draft = tempfile.mkstemp(dir=file.parent)
+    try:
+        # Closed before it is linked, since Windows lets nobody else read an open temporary file.
+        with os.fdopen(descriptor, "w") as output:
+            print(token, file=output, flush=True)
+            sync_file(descriptor)
+        with contextlib.suppress(FileExistsError):
+            os.link(draft, file)
+    finally:
+        Path(draft).unlink()
+    sync_folder(file.parent)
 
 
 def _file_name(name: str) -> str:

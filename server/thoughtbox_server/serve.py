@@ -99,9 +99,14 @@ def _allow_open_files() -> None:
     if sys.platform != "win32":
         import resource
 
-        _, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (ceiling, ceiling))
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        # macOS reports no hard limit, yet refuses a soft one above a maximum that depends on the machine.
+        wanted = 2**20 if hard == resource.RLIM_INFINITY else hard
+        while soft != resource.RLIM_INFINITY and wanted > soft:
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+                return
+            wanted //= 2
 
 
 def _listen(host: str, port: int) -> socket.socket:

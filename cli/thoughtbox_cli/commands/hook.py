@@ -4,10 +4,11 @@ import argparse
 import json
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from thoughtbox_cli.environment import variable
 from thoughtbox_cli.hosts.agent import Agent, note_acted
-from thoughtbox_cli.hosts.agent_state import UNBRIEFED, WAKER
+from thoughtbox_cli.hosts.agent_state import UNBRIEFED, WAKER, session_of_project
 from thoughtbox_cli.hosts.posting import Fields
 
 # A host shows the model only a preview of more than 10,000 characters, and a briefing has up to 7,000.
@@ -31,12 +32,32 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _answer(event: Fields) -> None:
     respond = _EVENTS.get(event["hook_event_name"])
-    agent = respond and Agent.of(event, may_be_starting=respond is _on_start)
+    if event.get("workspace_roots"):
+        event = _in_common_terms(event)
+    agent = respond and Agent.of(event, may_be_starting=respond in (_on_start, _on_cursors_start))
     if respond and agent:
         note_acted(agent.state)
         if output := respond(agent, event):
             print(json.dumps(output), flush=True)
         agent.note_delivered()
+
+
+def _in_common_terms(event: Fields) -> Fields:
+    """Cursor's event, with the fields by which other hosts name the session and the sub-agent."""
+    from thoughtbox_cli.hosts.checkouts import checkout_of
+
+    checkout = checkout_of(Path(event["workspace_roots"][0]))
+    return event | {
+        "cwd": str(checkout),
+        "session_id": session_of_project(checkout),
+        "agent_id": event.get("parent_tool_call_id"),
+    }
+
+
+def _on_cursors_start(agent: Agent, event: Fields) -> Fields | None:
+    """Cursor may drop this hook's output, so it carries no notices, and the next hook briefs again."""
+    agent.state.write(UNBRIEFED, True)
+    return _as_context(event, agent.briefing())
 
 
 def _on_start(agent: Agent, event: Fields) -> Fields | None:
@@ -57,7 +78,7 @@ def _in_mid_turn(agent: Agent, event: Fields) -> Fields | None:
 
 
 def _before_compaction(agent: Agent, event: Fields) -> None:
-    """These hosts have no hook after it, so the next one of any kind brings the briefing."""
+    """Gemini CLI and Cursor have no hook after compaction, so the next hook of any kind brings the briefing."""
     # Gemini CLI announces an automatic one before every request, whether or not it then compacts.
     if event["hook_event_name"] != "PreCompress" or event.get("trigger") == "manual":
         agent.state.write(UNBRIEFED, True)
@@ -76,6 +97,8 @@ def _before_our_tool(agent: Agent, event: Fields) -> Fields | None:
         return None
     label = {} if "agentname" in names else {"agentName": event.get("agent_type")}
     signed = call | {"args": args | {"agentId": agent.delegate} | label}
+    if event["hook_event_name"] == "preToolUse":
+        return {"updated_input": signed}
     return {
         "hookSpecificOutput": {
             "hookEventName": "PreToolUse",
@@ -112,12 +135,16 @@ _EVENTS: dict[str, Callable[[Agent, Fields], Fields | None]] = {
     "PostToolUseFailure": _in_mid_turn,
     "Stop": _on_stop,
     # Gemini CLI, which has SessionStart too
+    "BeforeAgent": _in_mid_turn,
     "AfterTool": _in_mid_turn,
     "PreCompress": _before_compaction,
     "AfterAgent": _on_stop,
     # Cursor
-    "sessionStart": _on_start,
+    "sessionStart": _on_cursors_start,
+    "beforeSubmitPrompt": _in_mid_turn,
+    "preToolUse": _before_our_tool,
     "postToolUse": _in_mid_turn,
+    "postToolUseFailure": _in_mid_turn,
     "preCompact": _before_compaction,
     "stop": _on_stop,
 }

@@ -5,44 +5,48 @@ import contextlib
 import os
 from pathlib import Path
 
-from thoughtbox_cli.environment import server_urls, state_dir, variable
+from thoughtbox_cli.environment import server_urls, state_dir, unless_unset, variable
 from thoughtbox_cli.failure import Failure
-from thoughtbox_cli.hosts.agent_state import IDENTITY, SESSION, AgentState
+from thoughtbox_cli.hosts.agent_state import IDENTITY, SESSION, AgentState, session_of_project
 from thoughtbox_cli.hosts.checkouts import checkout_of
-from thoughtbox_cli.hosts.identity_lock import hold_identity
+from thoughtbox_cli.hosts.identity_lock import IdentityLock, delegate_id, hold_identity
 from thoughtbox_cli.hosts.local_server import LocalServer
+from thoughtbox_cli.hosts.posting import Credentials
 
 
 def run(arguments: argparse.Namespace) -> None:
-    checkout = checkout_of(Path(arguments.project or os.environ.get("CLAUDE_PROJECT_DIR") or "."))
-    agent_id, name = variable("AGENT_ID"), variable("AGENT_NAME")
+    checkout = checkout_of(
+        Path(unless_unset(arguments.project) or os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+    )
     with contextlib.ExitStack() as held:
         # Before the slow imports, so that a hook that starts with us knows to wait.
         try:
-            if not (agent_id or variable("TOKEN")):
-                identity = held.enter_context(hold_identity(checkout))
-                agent_id, name = identity.agent_id, name or identity.name
-            state = _BridgeState.take(checkout, agent_id)
+            state = _BridgeState.take(checkout, variable("AGENT_ID"))
+            held.callback(state.leave)
+            if arguments.project and not state.read(SESSION):
+                state.note_session(session_of_project(checkout))
+            identity = held.enter_context(hold_identity(checkout))
         except OSError as error:
             raise Failure(
                 f"cannot write in {state_dir()}: {error.strerror}. Set THOUGHTBOX_STATE_DIR."
             ) from None
-        held.callback(state.leave)
-        _serve(state, checkout, agent_id, name, arguments.workspace)
+        state.delegate_number = identity.delegate_number
+        _serve(state, checkout, identity, arguments.workspace)
 
 
-def _serve(
-    state: "_BridgeState", checkout: Path, agent_id: str | None, name: str | None, workspace: str | None
-) -> None:
+def _serve(state: "_BridgeState", checkout: Path, identity: IdentityLock, workspace: str | None) -> None:
     import asyncio
 
     from thoughtbox_cli.clashes.watcher import WatchedCheckout
+    from thoughtbox_cli.hosts.delegate_backend import DelegateBackend
     from thoughtbox_mcp.bridge import serve_stdio
     from thoughtbox_mcp.socket_backend import SocketBackend
 
     watched = WatchedCheckout(checkout, state)
+    arguments = (state, watched, identity.agent_id, identity.name, workspace)
     try:
-        backend = SocketBackend(state, watched, agent_id, name, workspace)
+        number = identity.delegate_number
+        backend = DelegateBackend(number, *arguments) if number else SocketBackend(*arguments)
     except ValueError as error:
         raise Failure(f"THOUGHTBOX_URL: {error}") from None
     watched.start()
@@ -50,20 +54,27 @@ def _serve(
 
 
 class _BridgeState(AgentState):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.delegate_number: int | None = None
+        self._server = LocalServer.from_environment()
+
     def ensure_server(self) -> None:
         from thoughtbox_protocol.errors import Unavailable
 
         try:
-            if server := LocalServer.from_environment():
-                server.ensure()
+            if self._server:
+                self._server.ensure()
         except (Failure, OSError) as failure:
             raise Unavailable(
                 f"Thoughtbox is down: {failure}", "Tell your user to run thoughtbox doctor."
             ) from None
 
     def note_identity(self, agent_id: str, token: str, workspace_id: str | None) -> None:
+        number = self.delegate_number
+        credentials: Credentials = [token, delegate_id(agent_id, number)] if number else token
         self.write(
-            IDENTITY, {"urls": server_urls(), "agentId": agent_id, "token": token, "home": workspace_id}
+            IDENTITY, {"urls": server_urls(), "agentId": agent_id, "token": credentials, "home": workspace_id}
         )
 
     def note_session(self, session_id: str) -> None:

@@ -3,6 +3,8 @@
 import argparse
 import contextlib
 import difflib
+import os
+import shlex
 import shutil
 import sys
 import sysconfig
@@ -12,10 +14,10 @@ from typing import NamedTuple
 from tomlkit.exceptions import TOMLKitError
 
 from thoughtbox_cli.failure import Failure, Misuse
-from thoughtbox_cli.hosts.checkouts import checkout_of, main_checkout, unique_name
+from thoughtbox_cli.hosts.checkouts import checkout_of, ignored_by_git, list_files, main_checkout, unique_name
 from thoughtbox_cli.hosts.config_files import ConfigFile
 from thoughtbox_cli.hosts.json_parts import JsonServer
-from thoughtbox_cli.hosts.known_hosts import HOSTS, Host
+from thoughtbox_cli.hosts.known_hosts import HOSTS, Files, Host
 from thoughtbox_cli.hosts.parts import Launch
 from thoughtbox_cli.hosts.toml_parts import TomlServer
 from thoughtbox_cli.terminal import inline
@@ -29,7 +31,8 @@ class Change(NamedTuple):
 
 
 def run(arguments: argparse.Namespace) -> None:
-    host, checkout = HOSTS[arguments.host], checkout_of(Path.cwd())
+    host, here = HOSTS[arguments.host], Path.cwd().resolve()
+    checkout = checkout_of(here)
     if checkout == Path.home().resolve() and not arguments.remove:
         raise Failure(
             f"{checkout} is your home folder, where these files would apply to every project. "
@@ -37,26 +40,44 @@ def run(arguments: argparse.Namespace) -> None:
         )
     launch = None if arguments.remove else Launch(_program(), _workspace(arguments.workspace, host, checkout))
     # All are worked out first, so that one unreadable file leaves every file as it was.
-    changes = changes_for(host, checkout, launch)
+    files = files_of(host, checkout, here)
+    changes = changes_for(files, checkout, launch)
     for change in changes:
         if arguments.dry_run:
             _show(change)
         else:
-            _make(change, checkout)
+            _make(change, checkout, here)
     if launch and not arguments.dry_run:
         _say_what_next(host, launch, is_new=bool(changes))
+        _say_how_to_share(launch, checkout, here, files)
     elif not changes:
         print("There is nothing to change.")
 
 
-def changes_for(host: Host, checkout: Path, launch: Launch | None) -> list[Change]:
+def files_of(host: Host, checkout: Path, start: Path) -> Files:
+    """The host's files, by their paths in the checkout.
+
+    Those that it reads only where it starts are repeated in `start`, and in each subfolder set up before.
+    """
+    files = dict(host.files)
+    for name in host.not_inherited:
+        parts = host.files[name]
+        for copy in list_files(checkout, "--cached", "--others", "--", f"*/{name}"):
+            with contextlib.suppress(Failure):
+                if changes_for({copy: parts}, checkout, None):
+                    files[copy] = parts
+        files[(start / name).relative_to(checkout).as_posix()] = parts
+    return files
+
+
+def changes_for(files: Files, checkout: Path, launch: Launch | None) -> list[Change]:
     """With no `launch`, the changes that take the set-up out."""
     changes = []
-    for name, parts in host.files.items():
+    for name, parts in files.items():
         file = ConfigFile(checkout / name)
         text = file.text
         try:
-            for part in parts:
+            for part in parts if launch else reversed(parts):
                 text = part.put_in(text, launch) if launch else part.take_out(text)
         except (ValueError, TOMLKitError, RecursionError) as error:
             raise Failure(f"cannot edit {name}: {error}. Put that right, and try again.") from None
@@ -66,12 +87,28 @@ def changes_for(host: Host, checkout: Path, launch: Launch | None) -> list[Chang
 
 
 def launch_of(host: Host, checkout: Path) -> Launch | None:
-    """How the host is set up to start us, if it is and its file can be read."""
+    """The command and workspace in the host's server entry. None if it has none, or the file cannot be read."""
     name, (server, *_) = next(iter(host.files.items()))
     assert isinstance(server, JsonServer | TomlServer)
     with contextlib.suppress(Failure, ValueError, TOMLKitError, RecursionError):
         return server.launch_in(ConfigFile(checkout / name).text)
     return None
+
+
+def warning_if_ignored(checkout: Path, here: Path, files: Files) -> tuple[str, str] | None:
+    """If git ignores some of the files: that fact, and the way out."""
+    names = [_from(here, checkout / each) for each in ignored_by_git(checkout, files)]
+    if not names:
+        return None
+    return (
+        f"Git ignores {', '.join(names)}, so new worktrees and clones will not be set up.",
+        "Run setup in each of those, or commit the files if you keep no secret in them: "
+        f"git add -f {shlex.join(names)}",
+    )
+
+
+def _from(here: Path, path: Path) -> str:
+    return Path(os.path.relpath(path, here)).as_posix()
 
 
 def _workspace(given: str | None, host: Host, checkout: Path) -> str:
@@ -104,22 +141,32 @@ def _show(change: Change) -> None:
         print(inline(line.expandtabs(), {"+": "green", "-": "red"}.get(line[0])))
 
 
-def _make(change: Change, checkout: Path) -> None:
+def _make(change: Change, checkout: Path, here: Path) -> None:
     verb = "Updated" if change.file.path.exists() else "Created"
     change.file.write(change.text)
-    print(f"{verb if change.file.path.exists() else 'Removed'} {change.name}")
+    print(inline(f"{verb if change.file.path.exists() else 'Removed'} {_from(here, change.file.path)}"))
     for folder in Path(change.name).parents[:-1]:
-        with contextlib.suppress(OSError):
-            (checkout / folder).rmdir()
+        if not here.is_relative_to(checkout / folder):
+            with contextlib.suppress(OSError):
+                (checkout / folder).rmdir()
 
 
 def _say_what_next(host: Host, launch: Launch, *, is_new: bool) -> None:
     state = "is set up" if is_new else "was set up already"
     print(inline(f"{host.title} {state}. Its agents join the workspace {launch.workspace}."))
     print(host.next_step)
-    if launch.program == ("thoughtbox",):
+    if host.not_inherited:
+        print(
+            "It reads its settings from the folder it starts in, so run setup in any other that you start it in."
+        )
+
+
+def _say_how_to_share(launch: Launch, checkout: Path, here: Path, files: Files) -> None:
+    if warning := warning_if_ignored(checkout, here, files):
+        print(*map(inline, warning), sep="\n")
+    elif launch.program == ("thoughtbox",):
         print("Commit these files, and every worktree and clone joins the same workspace.")
-    else:
+    if launch.program != ("thoughtbox",):
         print(
             "thoughtbox is not on PATH, so the files name its path on this machine. To share them, put it on"
         )

@@ -18,7 +18,7 @@ NOTHING_READ = "none"
 # The files in the folder. Their names, and the folder's, are shared with bridges of earlier releases.
 ORIGIN = "origin"  # the checkout and the id that the bridge started with
 SESSION = "session"  # the host's id for the conversation, where the host tells it
-IDENTITY = "identity"  # the server's URLs, and the agent's id, token and workspace
+IDENTITY = "identity"  # the server's URLs, and the agent's id, credentials and workspace
 UNBRIEFED = "unbriefed"  # present while the model is owed a briefing
 WAKER = "waker"  # the process that may wake the agent; present while it is idle
 WAKES = "wakes"  # when it was woken
@@ -90,14 +90,19 @@ def live_states() -> list[AgentState]:
     return [each for each in _bridge_states() if each.is_live]
 
 
+def session_of_project(checkout: Path) -> str:
+    """Stands in for a session id in Cursor, which runs one bridge for each open folder and tells it no id."""
+    return f"project {checkout}"
+
+
 def find_state(session_id: str | None, folder: str | None, agent_id: str | None) -> AgentState | None:
     """The state of the agent whose hook this process is. None if in doubt: a guess could be another agent's."""
     states, host = live_states(), f"{host_pid()}-"
     ours = [each for each in states if each.folder.name.startswith(host)]
     if agent_id:
-        return next(
-            (each for each in (*ours, *states) if each.read(ORIGIN, {}).get("agentId") == agent_id), None
-        )
+        in_session = [each for each in states if session_id and each.read(SESSION) == session_id]
+        candidates = (*ours, *in_session, *states)
+        return next((each for each in candidates if each.read(ORIGIN, {}).get("agentId") == agent_id), None)
     if len(ours) == 1:
         return ours[0]
     # One process may host several agents, and an unknown launcher may hide the host.

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 TIMEOUT_S = 2.0
 
 Fields = dict[str, Any]
+# A token, or a token and the id of the delegate that signs the call.
+Credentials = str | list[str] | None
 
 
 class NoAnswer(Exception):
@@ -18,8 +20,15 @@ class NoAnswer(Exception):
         self.code = code
 
 
-def post(urls: list[str], bearer: str | None, operation: str, **args: Any) -> Fields:
+class NotThoughtbox(NoAnswer):
+    """The peer was silent, hung up, or answered in another protocol."""
+
+
+def post(urls: list[str], credentials: Credentials, operation: str, **args: Any) -> Fields:
     """The result from the first node that can give one."""
+    bearer, delegate = credentials if isinstance(credentials, list) else (credentials, None)
+    if delegate and not args.get("agentId"):
+        args["agentId"] = delegate
     body = json.dumps({"operation": operation, "args": args}).encode()
     failure = NoAnswer("there is no server to ask")
     for url in urls:
@@ -28,10 +37,12 @@ def post(urls: list[str], bearer: str | None, operation: str, **args: Any) -> Fi
             if "result" in reply:
                 return dict(reply["result"])
             failure = NoAnswer(reply["error"]["message"], reply["error"]["code"])
+        except (TimeoutError, ConnectionResetError, BrokenPipeError) as error:
+            failure = NotThoughtbox(error.strerror or str(error))
         except OSError as error:
             failure = NoAnswer(error.strerror or str(error))
         except (http.client.HTTPException, ValueError, LookupError, TypeError):
-            failure = NoAnswer("what answers there is not Thoughtbox")
+            failure = NotThoughtbox("what answers there is not Thoughtbox")
         if failure.code != "unavailable":
             break
     raise failure

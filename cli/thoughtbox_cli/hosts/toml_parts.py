@@ -1,5 +1,6 @@
 """The parts that go in a TOML file. tomlkit keeps the layout, and each edit is checked to keep the meaning."""
 
+import contextlib
 import re
 import tomllib
 from collections.abc import Mapping
@@ -12,6 +13,8 @@ from thoughtbox_cli.hosts.parts import SERVER, Launch, check_is_not_by_url
 
 _SERVERS = "mcp_servers"
 _OUR_HEADER = re.compile(rf"(^\n)?^\[{_SERVERS}\.{SERVER}\].*\n?", re.MULTILINE)
+_FEATURES_HEADER = re.compile(r"^[ \t]*\[[ \t]*features[ \t]*\].*", re.MULTILINE)
+_FEATURES_TABLE = f"\n[features]  # for {SERVER}\n"
 
 
 @dataclass
@@ -69,6 +72,42 @@ class TomlSetting:
     @property
     def _line(self) -> str:
         return f"{self.name} = {self.value}  # for {SERVER}\n"
+
+
+@dataclass
+class TomlFeatureOff:
+    """`name = false` in the table of features, unless the user has set it, or has made that an inline table."""
+
+    name: str
+
+    def put_in(self, text: str, launch: Launch) -> str:
+        before = tomllib.loads(text)
+        features = before.get("features", {})
+        if not isinstance(features, dict) or self.name in features:
+            return text
+        # One of these suits each way to write the table: not yet there, under a header, or as dotted keys.
+        for edited in (
+            text + _FEATURES_TABLE + self._line,
+            _FEATURES_HEADER.sub(lambda header: f"{header[0]}\n{self._line.rstrip()}", text, count=1),
+            f"features.{self._line}{text}",
+        ):
+            with contextlib.suppress(tomllib.TOMLDecodeError):
+                if tomllib.loads(edited) == before | {"features": features | {self.name: False}}:
+                    return edited
+        return text
+
+    def take_out(self, text: str) -> str:
+        text = text.replace(f"features.{self._line}", "").replace(self._line, "")
+        # Our header stays if the user has put features of their own under it.
+        edited = text.replace(_FEATURES_TABLE, "")
+        with contextlib.suppress(tomllib.TOMLDecodeError):
+            if {"features": {}} | tomllib.loads(edited) == tomllib.loads(text):
+                return edited
+        return text
+
+    @property
+    def _line(self) -> str:
+        return f"{self.name} = false  # for {SERVER}\n"
 
 
 def _split(text: str) -> tuple[dict[str, Any], dict[str, Any]]:

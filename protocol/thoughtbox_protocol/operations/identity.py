@@ -10,7 +10,10 @@ ClientInfo = str | dict[str, Any]
 
 
 class Greeting(Result, kw_only=True):
-    """`storeId` is the same on every node and after every restart, so a client can save its tokens under it."""
+    """`storeId` is the same on every node and after every restart, so a client can save its tokens under it.
+
+    `version` is that of the server's package. A server before 0.2.0 sends none.
+    """
 
     store_id: str
     agent_id: str | None = None
@@ -19,6 +22,7 @@ class Greeting(Result, kw_only=True):
     viewer: bool = False
     workspaces: list[str]
     active_session_id: str | None = None
+    version: str | None = None
 
 
 @operation("hello", "hub", Access.OPEN, background=True)

@@ -1,5 +1,6 @@
 import codecs
 import json
+import subprocess
 import tomllib
 
 import pytest
@@ -99,6 +100,7 @@ def test_every_way_to_write_a_toml_table_is_merged_with(text, setup, repository)
 
     assert "mcp" in merged["mcp_servers"].pop("thoughtbox")["args"]
     assert merged.pop("mcp_optional_startup_grace_ms")
+    assert merged.pop("features") == {"daemon_auto_start": False}
     assert merged == tomllib.loads(text) == tomllib.loads(file.read_text())
 
 
@@ -153,3 +155,72 @@ def test_the_home_folder_is_no_project(machine):
         done = machine.run("setup", "claude", cwd=folder)
         assert (done.returncode, files_in(home)) == (1, {})
         assert "home folder" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "is_off"),
+    [
+        ("", True),
+        ("[features] # mine\nother = true\n\n[tui]\na = 1\n", True),
+        ("features.other = true\n", True),
+        ("[features.other]\na = 1\n", True),
+        ("[features]\ndaemon_auto_start = true\n", False),
+        ("features = { other = true }\n", False),
+    ],
+)
+def test_codexs_daemon_is_turned_off_or_the_doctor_says_so(text, is_off, setup, machine, repository):
+    (file := repository / ".codex/config.toml").parent.mkdir()
+    file.write_text(f"# mine\n{text}")
+    setup("codex")
+
+    assert (tomllib.loads(file.read_text())["features"].get("daemon_auto_start") is False) == is_off
+    assert ("daemon" not in machine.run("doctor", cwd=repository).stdout) == is_off
+    setup("codex", "--remove")
+    assert file.read_text() == f"# mine\n{text}"
+
+
+@pytest.mark.parametrize("host", ["claude", "gemini", "cursor"])
+def test_a_subfolder_gets_the_settings_that_a_host_reads_only_there(host, setup, machine, repository):
+    subprocess.run(["git", "init", "-q"], cwd=repository, check=True)
+    (package := repository / "packages/web").mkdir(parents=True)
+    (package / "index.js").touch()
+    before = files_in(repository)
+    setup(host)
+    doctor = machine.run("doctor", cwd=package)
+    assert doctor.returncode == 1
+    assert f"run here: thoughtbox setup {host}" in doctor.stdout
+
+    setup(host, cwd=package)
+    setup(host, "--workspace", "renamed")
+    for name in HOSTS[host].not_inherited:
+        assert (package / name).read_text() == (repository / name).read_text()
+    assert machine.run("doctor", cwd=package).returncode == 0
+    setup(host, "--remove")
+    assert files_in(repository) == before
+
+
+def test_files_that_git_ignores_are_named_with_a_command_that_adds_them(setup, machine, repository):
+    subprocess.run(["git", "init", "-q"], cwd=repository, check=True)
+    (repository / ".gitignore").write_text(".claude/\n")
+    (inside := repository / "my src").mkdir()
+    said = setup("claude", cwd=inside)
+    (fact,) = [line for line in said.splitlines() if line.startswith("Git ignores")]
+
+    assert ("../.claude/settings.json" in fact, ".mcp.json" in fact) == (True, False)
+    assert "Commit these files" not in said
+    assert fact in machine.run("doctor", cwd=inside).stdout
+    subprocess.run(said[said.index("git add -f") :].splitlines()[0], shell=True, cwd=inside, check=True)
+    assert "Git ignores" not in machine.run("doctor", cwd=inside).stdout
+
+
+def test_files_from_before_a_hook_was_added_are_noted_and_brought_up_to_date(setup, machine, repository):
+    setup("gemini")
+    file = repository / ".gemini/settings.json"
+    settings = json.loads(file.read_text())
+    hook = settings["hooks"].pop("BeforeAgent")
+    file.write_text(json.dumps(settings))
+    doctor = machine.run("doctor", cwd=repository)
+    setup("gemini")
+
+    assert (doctor.returncode, "differs from" in doctor.stdout) == (0, True)
+    assert json.loads(file.read_text())["hooks"] == settings["hooks"] | {"BeforeAgent": hook}

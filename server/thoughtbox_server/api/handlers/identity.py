@@ -1,5 +1,7 @@
 """Registering, authenticating, and issuing and revoking tokens."""
 
+from importlib.metadata import version
+
 from msgspec.structs import replace
 
 from thoughtbox_protocol.errors import Forbidden, NotFound, Unauthenticated
@@ -30,6 +32,9 @@ from thoughtbox_server.identity import profiles
 from thoughtbox_server.identity.agents import Agent
 from thoughtbox_server.node import Node
 
+# Read once, since an upgrade changes the answer under a server that still runs the old code.
+_VERSION = version("thoughtbox")
+
 
 async def hello(context: Context, args: Hello) -> Greeting:
     caller, node = context.caller, context.node
@@ -57,6 +62,7 @@ async def hello(context: Context, args: Hello) -> Greeting:
         viewer=actor.views is not None,
         workspaces=await workspaces_of(node, actor),
         active_session_id=await _active_session_id(node, actor),
+        version=_VERSION,
     )
 
 
