@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.domain.position import Position
+from thoughtbox_server.storage.key_filter import KeyFilter
 from thoughtbox_server.storage.ports import LogHead
 from thoughtbox_server.storage.redis import keys
 from thoughtbox_server.storage.redis.database import TIMEOUT_S, RedisDatabase, ScriptCall
@@ -41,10 +42,11 @@ class Ticket(Struct):
 
 
 class _KeptLock(Struct):
-    """A lock that this node kept after a commit, and the head that the commit left."""
+    """A lock that this node kept after a commit, and the head and keys that the commit left."""
 
     ticket_id: str
     head: Position
+    keys: KeyFilter
     until: float
 
 
@@ -78,13 +80,15 @@ class WriterLock:
     def tickets_for(
         self, receipt_keys: Mapping[str, Collection[str]]
     ) -> tuple[list[Ticket], dict[str, LogHead]]:
-        """A ticket for each log, which the caller must `release`, and the heads of the logs whose lock was kept."""
+        """A ticket for each log, which the caller must `release`, and the heads of the logs whose lock was kept
+        and whose keys are all new.
+        """
         ticket_id, now = self._new_ticket_id(), time.monotonic()
         tickets, heads = [], {}
         for log_id, wanted in receipt_keys.items():
             kept = self._kept.pop(log_id, None)
             tickets.append(ticket := Ticket(log_id, ticket_id))
-            if kept and now < kept.until and not wanted:
+            if kept and now < kept.until and not kept.keys.may_have_any(wanted):
                 ticket.id, self.held[log_id], heads[log_id] = kept.ticket_id, ticket, LogHead(kept.head, {})
         return tickets, heads
 
@@ -113,9 +117,9 @@ class WriterLock:
             self._releasing.add(releasing)
             releasing.add_done_callback(self._releasing.discard)
 
-    def keep(self, ticket: Ticket, head: Position, sent_at: float) -> None:
-        """Note that an append, sent at `sent_at`, left this node holding the lock."""
-        self._kept[ticket.log_id] = _KeptLock(ticket.id, head, sent_at + USE_KEPT_WITHIN_S)
+    def keep(self, ticket: Ticket, head: Position, known: KeyFilter, sent_at: float) -> None:
+        """Note that an append, sent at `sent_at`, left this node holding the lock. `known` has all the log's keys."""
+        self._kept[ticket.log_id] = _KeptLock(ticket.id, head, known, sent_at + USE_KEPT_WITHIN_S)
 
     async def keep_renewing(self) -> None:
         while True:

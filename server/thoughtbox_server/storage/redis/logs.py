@@ -10,11 +10,13 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import msgpack
+from msgspec import Struct, field
 
 from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_protocol.limits import KIB
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.storage.damage import MISSING, Damaged
+from thoughtbox_server.storage.key_filter import KeyFilter
 from thoughtbox_server.storage.ports import (
     Append,
     Commit,
@@ -34,11 +36,19 @@ from thoughtbox_server.storage.redis.lock import Ticket, WriterLock
 from thoughtbox_server.storage.redis.subscriber import Subscriber
 
 MAX_HEADS_PER_TRIP = 200
+MAX_KEYS_PER_TRIP = 2000
 STAGED_PAGE_BYTES = 1024 * KIB
 STAGED_LIFETIME_MS = 60_000
 
 # Redis's Lua reads only the old MessagePack, which has no type for bytes.
 pack: Callable[[object], bytes] = msgpack.Packer(use_bin_type=False).pack
+
+
+class _KnownKeys(Struct):
+    """The keys of all a log's receipts up to the one with this expiry."""
+
+    expiry: int = 0
+    keys: KeyFilter = field(default_factory=KeyFilter)
 
 
 class RedisLogs(Logs):
@@ -55,6 +65,7 @@ class RedisLogs(Logs):
         self._writer_lock = writer_lock
         self._key_lifetime_ms = math.ceil(1000 * key_lifetime_s)
         self._max_keys = max_keys
+        self._known: dict[str, _KnownKeys] = {}
 
     @asynccontextmanager
     async def lock(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[LogHead]:
@@ -83,9 +94,10 @@ class RedisLogs(Logs):
         for append, ticket, outcome in zip(appends, tickets, outcomes, strict=True):
             if ticket and not isinstance(outcome, Exception):
                 ticket.is_released = True
-                if outcome == b"kept":
-                    self._writer_lock.keep(ticket, append.entries[-1].position, sent_at)
-            failures.append(None if outcome in (b"stored", b"kept") else _refusal(append, outcome))
+                if isinstance(outcome, list) and (known := self._learn_keys(append, *outcome)):
+                    self._writer_lock.keep(ticket, append.entries[-1].position, known, sent_at)
+            is_stored = isinstance(outcome, list) or outcome == b"stored"
+            failures.append(None if is_stored else _refusal(append, outcome))
         return failures
 
     async def install(self, log_id: str, entries: Iterable[Entry]) -> None:
@@ -137,16 +149,31 @@ class RedisLogs(Logs):
             (seq, mark), entries = msgpack.unpackb(message, raw=True)
             listener.on_commit(Commit(Position(seq, mark.decode()), _entries(entries)))
 
+        self._known[log_id] = _KnownKeys()
         self._subscriber.add(self._channel(log_id), on_commit, listener.refresh)
 
     def stop_listening(self, log_id: str) -> None:
+        self._known.pop(log_id, None)
         self._subscriber.remove(self._channel(log_id))
+
+    def _learn_keys(self, append: Append, after: int, reached: int, keys: list[bytes]) -> KeyFilter | None:
+        """Take in the keys that an append stored and reported. Returns the log's filter if it is now complete."""
+        known = self._known.get(append.log_id)
+        if known is None:
+            return None
+        if after not in (0, known.expiry) or known.keys.count > 2 * self._max_keys:
+            self._known[append.log_id] = _KnownKeys()
+            return None
+        if not after:
+            known.keys = KeyFilter()
+        known.expiry = reached
+        known.keys.add(map(bytes.decode, keys) if keys else append.receipts)
+        return known.keys if len(keys) < MAX_KEYS_PER_TRIP else None
 
     def _call_to_append(self, append: Append, ticket: Ticket | None) -> ScriptCall:
         channel = self._channel(append.log_id)
         is_subscribed = self._subscriber.is_subscribed(channel)
-        # A keyed write must ask for its receipt anyway, so a log that gets those gains nothing from a kept lock.
-        would_keep = is_subscribed and append.entries and not append.receipts
+        known = self._known.get(append.log_id)
         return of_log(append.log_id), (
             pack([append.after, append.entries]),
             pack([(key, pack(each)) for key, each in append.receipts.items()]),
@@ -155,7 +182,9 @@ class RedisLogs(Logs):
             self._key_lifetime_ms,
             self._max_keys,
             int(is_subscribed),
-            lock.KEEP_MS if would_keep else 0,
+            lock.KEEP_MS if is_subscribed and append.entries else 0,
+            known.expiry if known else 0,
+            MAX_KEYS_PER_TRIP,
         )
 
     def _channel(self, log_id: str) -> str:

@@ -45,7 +45,7 @@ async def open_sqlite(
     with hold_folder(folder) as file:
         database = SqliteDatabase(file, appends_view(key_lifetime_s, max_keys))
         try:
-            logs = SqliteLogs(database)
+            logs = SqliteLogs(database, max_keys)
             yield Stores(
                 logs, SqliteDirectory(database), SqliteCursors(database), SqliteBackupStore(database)
             )

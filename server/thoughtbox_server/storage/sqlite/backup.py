@@ -34,7 +34,7 @@ _INSERT: dict[type[Row], str] = {
     DirectoryRow: "INSERT OR REPLACE INTO directory VALUES (:namespace, :key, :value)",
     ExpiringRow: "INSERT OR REPLACE INTO pins VALUES (:key, :expires_at_us / 1e6, :value)",
     EntryRow: "INSERT INTO events VALUES (:log_id, :seq, :mark, :body)",
-    ReceiptRow: "INSERT OR REPLACE INTO receipts VALUES (:log_id, :key,"
+    ReceiptRow: "INSERT INTO receipts VALUES (:log_id, :key,"
     " (SELECT ifnull(max(number), 0) + 1 FROM receipts WHERE log_id = :log_id),"
     " :expires_at_us / 1e6, :fingerprint, :result)",
 }

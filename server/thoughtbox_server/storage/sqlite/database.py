@@ -87,7 +87,6 @@ class SqliteDatabase:
                 schema.prepare(self._writer, file)
                 self._writer.executescript(writers_script)
                 self._reader = opened.enter_context(_connect(file))
-                self._inline_reader = opened.enter_context(_connect(file))
             except sqlite3.Error as error:
                 raise StoreError(
                     f"cannot open {file}: {error}. Check the file, or choose another folder with --data."
@@ -102,16 +101,6 @@ class SqliteDatabase:
     async def read(self, work: Work[T]) -> T:
         with _failing_as_unavailable():
             return await self._read_thread.run(lambda: work(self._reader))
-
-    def read_inline(self, work: Work[T]) -> T:
-        """Read on the event loop. For a few rows in cached pages, that is quicker than waking a thread.
-
-        It waits for no writer, and like any read it sees a commit only once that is synced.
-        """
-        try:
-            return work(self._inline_reader)
-        except sqlite3.Error as error:
-            raise _unavailable(error) from error
 
     async def write(self, work: Work[T]) -> T:
         """Run `work` in a transaction that it shares with others, and return once that is on disk."""

@@ -6,13 +6,17 @@ whose triggers do the work.
 """
 
 import itertools
+import json
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, nullcontext
 
+from msgspec import Struct
+
 from thoughtbox_protocol.limits import KIB
 from thoughtbox_server.domain.position import START, Position
+from thoughtbox_server.storage.key_filter import KeyFilter
 from thoughtbox_server.storage.ports import (
     Append,
     Entry,
@@ -64,7 +68,7 @@ CREATE TEMP TRIGGER add_no_entry INSTEAD OF INSERT ON appends WHEN new.seq = 0 B
 END;
 
 CREATE TEMP TRIGGER add_receipt INSTEAD OF INSERT ON appends WHEN new.key != '' BEGIN
-    INSERT OR REPLACE INTO receipts VALUES (
+    INSERT INTO receipts VALUES (
         new.log_id,
         new.key,
         (SELECT ifnull(max(number), 0) + 1 FROM receipts WHERE log_id = new.log_id),
@@ -143,36 +147,50 @@ def _store_in_halves(db: sqlite3.Connection, rows: list[Row]) -> None:
 # The cast keeps a row readable, and so checkable, after someone has edited it as text.
 _ENTRIES = "SELECT seq, mark, CAST(body AS BLOB) FROM events WHERE log_id = ?"
 _RECEIPTS = """
-WITH asked (log_id, key) AS ({rows})
-SELECT log_id, key, expires_at, fingerprint, result FROM asked CROSS JOIN receipts USING (log_id, key)
+SELECT key, fingerprint, result FROM receipts
+WHERE log_id = ? AND key IN (SELECT value FROM json_each(?)) AND expires_at > ? ORDER BY number
 """
 
 
+class _Cached(Struct):
+    """What spares a log in use a read before each write. `keys` is loaded for its first keyed write."""
+
+    head: Position
+    keys: KeyFilter | None = None
+
+
 class SqliteLogs(Logs):
-    def __init__(self, database: SqliteDatabase) -> None:
+    def __init__(self, database: SqliteDatabase, max_keys: int) -> None:
         self._database = database
+        self._max_keys = max_keys
         self._in_use: set[str] = set()
-        # The last head written to each log in use. An append still checks its head against the file.
-        self._heads: dict[str, Position] = {}
+        # As of each log's last append, which still checks its head against the file.
+        self._cached: dict[str, _Cached] = {}
 
     @asynccontextmanager
     async def lock(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[LogHead]:
         # The folder's lock leaves no other node to wait for.
-        yield self._cached_heads({log_id: keys}).get(log_id) or await self._database.read(
-            lambda db: LogHead(_head(db, log_id), _receipts(db, {log_id: keys}).get(log_id, {}))
+        if keys and (cached := self._cached.get(log_id)) and not cached.keys:
+            cached.keys = await self._database.read(lambda db: _key_filter(db, log_id))
+        yield self._cached_head(log_id, keys) or await self._database.read(
+            lambda db: LogHead(_head(db, log_id), _receipts(db, log_id, keys) if keys else {})
         )
 
     def lock_available(self, keys: Mapping[str, Collection[str]]) -> nullcontext[dict[str, LogHead]]:
-        return nullcontext(self._cached_heads(keys))
+        return nullcontext({each: head for each in keys if (head := self._cached_head(each, keys[each]))})
 
     async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
-        for each in appends:
-            self._heads.pop(each.log_id, None)
+        # Put back only on success, since a failed append may have been stored all the same.
+        taken = [self._cached.pop(each.log_id, None) or _Cached(START) for each in appends]
         failures = await self._database.write_batched(append_each, appends)
-        for each, failure in zip(appends, failures, strict=True):
-            head = each.entries[-1].position if each.entries else each.after
-            if not failure and head.seq and each.log_id in self._in_use:
-                self._heads[each.log_id] = head
+        for each, cached, failure in zip(appends, taken, failures, strict=True):
+            cached.head = each.entries[-1].position if each.entries else each.after
+            if cached.keys:
+                cached.keys.add(each.receipts)
+                if cached.keys.count > 2 * self._max_keys:
+                    cached.keys = None
+            if not failure and cached.head.seq and each.log_id in self._in_use:
+                self._cached[each.log_id] = cached
         return failures
 
     async def install(self, log_id: str, entries: Iterable[Entry]) -> None:
@@ -215,7 +233,7 @@ class SqliteLogs(Logs):
         try:
             await self._database.write(delete_rows)
         finally:
-            self._heads.pop(log_id, None)
+            self._cached.pop(log_id, None)
         await self._database.empty_journal()
 
     async def keep_snapshot(self, log_id: str, reaches: Position, snapshot: bytes) -> None:
@@ -237,10 +255,12 @@ class SqliteLogs(Logs):
         await self._database.change("DELETE FROM snapshots WHERE log_id = ?", log_id)
 
     async def heads(self, log_ids: Collection[str]) -> dict[str, Position]:
+        before = {each: cached.head for each in log_ids if (cached := self._cached.get(each))}
         heads = await self._database.read(lambda db: {each: _head(db, each) for each in log_ids})
-        for log_id, head in heads.items():
-            if head != self._heads.get(log_id, head):
-                del self._heads[log_id]
+        for log_id, head in before.items():
+            # If it differs though no append came between, the file was changed from outside.
+            if (cached := self._cached.get(log_id)) and cached.head == head != heads[log_id]:
+                del self._cached[log_id]
         return heads
 
     def listen(self, log_id: str, listener: Listener) -> None:
@@ -249,13 +269,14 @@ class SqliteLogs(Logs):
 
     def stop_listening(self, log_id: str) -> None:
         self._in_use.discard(log_id)
-        self._heads.pop(log_id, None)
+        self._cached.pop(log_id, None)
 
-    def _cached_heads(self, keys: Mapping[str, Collection[str]]) -> dict[str, LogHead]:
-        heads = self._heads
-        keyed = {each: some for each, some in keys.items() if some and each in heads}
-        receipts = self._database.read_inline(lambda db: _receipts(db, keyed)) if keyed else {}
-        return {each: LogHead(heads[each], receipts.get(each, {})) for each in keys if each in heads}
+    def _cached_head(self, log_id: str, keys: Collection[str]) -> LogHead | None:
+        """The head, if it is cached and all the keys are known to be new."""
+        cached = self._cached.get(log_id)
+        if not cached or (keys and (not cached.keys or cached.keys.may_have_any(keys))):
+            return None
+        return LogHead(cached.head, {})
 
 
 def _head(db: sqlite3.Connection, log_id: str) -> Position:
@@ -270,10 +291,12 @@ def _require(db: sqlite3.Connection, log_id: str, position: Position) -> None:
         raise history_lost(position.seq)
 
 
-def _receipts(db: sqlite3.Connection, keys: Mapping[str, Collection[str]]) -> dict[str, dict[str, Receipt]]:
-    found: dict[str, dict[str, Receipt]] = {}
-    asked = [(log_id, key) for log_id, some in keys.items() for key in some]
-    for log_id, key, expires_at, fingerprint, result in execute_for(db, _RECEIPTS, asked):
-        if expires_at > time.time():
-            found.setdefault(log_id, {})[key] = Receipt(fingerprint, result)
-    return found
+def _receipts(db: sqlite3.Connection, log_id: str, keys: Collection[str]) -> dict[str, Receipt]:
+    rows = db.execute(_RECEIPTS, (log_id, json.dumps(list(keys)), time.time()))
+    return {key: Receipt(fingerprint, result) for key, fingerprint, result in rows}
+
+
+def _key_filter(db: sqlite3.Connection, log_id: str) -> KeyFilter:
+    # As one row, because the thread must win the GIL back for each.
+    (keys,) = db.execute("SELECT json_group_array(key) FROM receipts WHERE log_id = ?", (log_id,)).fetchone()
+    return KeyFilter(json.loads(keys))

@@ -7,6 +7,21 @@ from thoughtbox_server.storage.ports import FORMAT_VERSION, StoreError
 
 _APPLICATION_ID = int.from_bytes(b"Tbox")
 
+# No index starts with the key. Keys are random, so each write would rewrite a page of its own. A `KeyFilter`
+# tells a new key from a retry, and only a retry scans its log's part of this index.
+_CREATE_RECEIPTS = """
+CREATE TABLE receipts (
+    log_id TEXT NOT NULL,
+    key TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    expires_at REAL NOT NULL,
+    fingerprint BLOB NOT NULL,
+    result BLOB NOT NULL
+);
+
+CREATE INDEX receipts_in_order ON receipts (log_id, number, key);
+"""
+
 _CREATE = f"""
 BEGIN IMMEDIATE;
 
@@ -18,16 +33,7 @@ CREATE TABLE events (
     PRIMARY KEY (log_id, seq)
 );
 
-CREATE TABLE receipts (
-    log_id TEXT NOT NULL,
-    key TEXT NOT NULL,
-    number INTEGER NOT NULL,
-    expires_at REAL NOT NULL,
-    fingerprint BLOB NOT NULL,
-    result BLOB NOT NULL,
-    PRIMARY KEY (log_id, key),
-    UNIQUE (log_id, number)
-);
+{_CREATE_RECEIPTS}
 
 CREATE TABLE directory (
     shelf TEXT NOT NULL,
@@ -54,6 +60,16 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 
+# Format 1 had the same receipts under other indexes. All else in format 2 is an addition.
+_UPGRADE = f"""
+BEGIN IMMEDIATE;
+ALTER TABLE receipts RENAME TO old_receipts;
+{_CREATE_RECEIPTS}
+INSERT INTO receipts SELECT * FROM old_receipts ORDER BY rowid;
+DROP TABLE old_receipts;
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
 
 # Only a cache, so it is no part of the format: a store may lack it, and it may be dropped.
 _CREATE_SNAPSHOTS = """
@@ -89,8 +105,7 @@ def prepare(connection: sqlite3.Connection, file: Path) -> None:
     if is_empty:
         connection.executescript(_CREATE)
     elif version < FORMAT_VERSION:
-        # Format 2 only adds to format 1. The number keeps an older release from misreading what is added.
-        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        connection.executescript(_UPGRADE)
     connection.execute(_CREATE_SNAPSHOTS)
     # A killed server may have left a commit written but not synced. Sync it before anyone reads it.
     connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")

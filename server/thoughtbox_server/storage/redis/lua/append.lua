@@ -2,13 +2,15 @@
 -- The commit: release or keep the writer's lock, check the head, store the entries and receipts, and tell the other nodes.
 -- ARGV: packed {{seq, mark} of the expected head, entries}, packed {key, receipt} pairs, ticket or '',
 -- channel, lifetime of a receipt in ms, most receipts to keep, 1 if the writer itself listens and else 0,
--- for how many ms it would keep the lock.
+-- for how many ms it would keep the lock, the expiry of the newest receipt whose key it knows, most keys to return.
+-- Returns why it refused, or 'stored', or if the lock is kept what `unknown_keys` gives.
 -- include lock.lua
 
 local after, entries = unpack(cmsgpack.unpack(ARGV[1]))
 local new_receipts = cmsgpack.unpack(ARGV[2])
 local ticket, channel, lifetime_ms, max_receipts = ARGV[3], ARGV[4], ARGV[5], tonumber(ARGV[6])
 local own_listeners, keep_ms = tonumber(ARGV[7]), tonumber(ARGV[8])
+local known_expiry, max_keys = ARGV[9], ARGV[10]
 
 local function forget(keys)
   for _, key in ipairs(keys) do
@@ -17,18 +19,31 @@ local function forget(keys)
   end
 end
 
-local function keep_receipts()
-  -- No two expiries are the same, so they also say which receipts are the oldest.
-  local latest = tonumber(redis.call('ZRANGE', receipt_expiries, -1, -1, 'WITHSCORES')[2] or 0)
-  local expiry = math.max(latest, now_us() + 1000 * lifetime_ms)
+-- No two expiries are the same, so they also say which receipts are the oldest.
+local function newest_expiry()
+  return tonumber(redis.call('ZRANGE', receipt_expiries, '-1', '-1', 'WITHSCORES')[2] or 0)
+end
+
+-- Returns the last one's expiry.
+local function keep_receipts(newest)
+  local expiry = math.max(newest, now_us() + 1000 * lifetime_ms)
   for index, pair in ipairs(new_receipts) do
     redis.call('HSET', receipts, pair[1], pair[2])
     redis.call('ZADD', receipt_expiries, integer_text(expiry + index), pair[1])
   end
-  forget(redis.call('ZRANGEBYSCORE', receipt_expiries, 0, integer_text(now_us()), 'LIMIT', 0, 2 * #new_receipts))
-  forget(redis.call('ZRANGE', receipt_expiries, 0, -max_receipts - 1))
+  forget(redis.call('ZRANGEBYSCORE', receipt_expiries, '0', integer_text(now_us()), 'LIMIT', '0', integer_text(2 * #new_receipts)))
+  forget(redis.call('ZRANGE', receipt_expiries, '0', integer_text(-max_receipts - 1)))
   redis.call('PEXPIRE', receipts, lifetime_ms)
   redis.call('PEXPIRE', receipt_expiries, lifetime_ms)
+  return expiry + #new_receipts
+end
+
+-- {the expiry that the keys follow, the expiry that they reach, the keys}. They start again from 0 if the
+-- writer's newest receipt is gone, since Redis may have lost history.
+local function unknown_keys()
+  local from = redis.call('ZCOUNT', receipt_expiries, known_expiry, known_expiry) > 0 and known_expiry or '0'
+  local keys = redis.call('ZRANGEBYSCORE', receipt_expiries, '(' .. from, '+inf', 'LIMIT', '0', max_keys)
+  return {tonumber(from), tonumber(#keys > 0 and redis.call('ZSCORE', receipt_expiries, keys[#keys]) or from), keys}
 end
 
 local listeners = redis.pcall('PUBSUB', 'NUMSUB', channel)[2] or math.huge
@@ -47,7 +62,9 @@ for _, entry in ipairs(entries) do
   -- A Stream never takes an id again. So if its newest entries were deleted by hand, the first XADD fails.
   if added.err then return added.err:find('equal or smaller') and 'deleted' or added end
 end
-if #new_receipts > 0 then keep_receipts() end
+local before = newest_expiry()
+local newest = #new_receipts > 0 and keep_receipts(before) or before
 -- The commit stands even if it cannot be published.
 if #entries > 0 and not is_alone then redis.pcall('PUBLISH', channel, ARGV[1]) end
-return keeps_lock and 'kept' or 'stored'
+if not keeps_lock then return 'stored' end
+return before == tonumber(known_expiry) and {before, newest, {}} or unknown_keys()

@@ -13,7 +13,7 @@ local function channel_of(ticket)
 end
 
 local function hold(ticket, lease_ms)
-  redis.call('SET', writer, ticket, 'PX', ABANDONED_MS + lease_ms)
+  redis.call('SET', writer, ticket, 'PX', integer_text(ABANDONED_MS + lease_ms))
 end
 
 local function remove_waiter(ticket)
@@ -23,7 +23,7 @@ end
 
 local function first_waiter()
   while true do
-    local first = redis.call('LINDEX', waiters, 0)
+    local first = redis.call('LINDEX', waiters, '0')
     if not first or tonumber(redis.call('HGET', leases, first) or 0) > now_ms() then return first end
     remove_waiter(first)
   end

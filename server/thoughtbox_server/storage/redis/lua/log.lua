@@ -18,7 +18,7 @@ local function entry_at(seq)
 end
 
 local function head()
-  local stored = redis.call('XREVRANGE', events, '+', '-', 'COUNT', 1)[1]
+  local stored = redis.call('XREVRANGE', events, '+', '-', 'COUNT', '1')[1]
   return stored and entry_of(stored) or {0, ''}
 end
 
