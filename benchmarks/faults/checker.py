@@ -191,8 +191,13 @@ def wrong_conflicts(evidence):
 def failed_calls(evidence):
     """Every fault heals well within a client's patience, so only the loser of a race may be refused."""
     for call in evidence.history.calls:
-        if call.error and not _lost_race(call):
+        if call.error and not (_lost_race(call) or _may_go_unanswered(call)):
             yield f"{call.client}'s {call.operation} failed: {call.error}"
+
+
+def _may_go_unanswered(call):
+    """With no key a write cannot be retried. It may be stored or not, but only once."""
+    return not call.has_key and call.error["code"] == "unavailable"
 
 
 def _lost_race(call):

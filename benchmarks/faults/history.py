@@ -17,6 +17,7 @@ class Call:
     answered: int
     result: dict | None = None
     error: dict | None = None
+    has_key: bool = True
 
     @property
     def workspace(self):

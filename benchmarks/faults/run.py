@@ -35,6 +35,7 @@ class Report:
         calls = self.history.calls
         figures = {
             "acknowledged writes": sum(call.is_acknowledged_write for call in calls),
+            "of them with no key": sum(call.is_acknowledged_write and not call.has_key for call in calls),
             "reads": sum(call.operation == "read_events" for call in calls),
             "problems raced for": sum(call.operation == "create_problem" for call in calls),
             "pairs of opposite claims": len(self.history.disputes),
@@ -88,9 +89,9 @@ def _watchers(urls, workload, history, folder):
         return history.watches[-1]
 
     for node, url in enumerate(urls):
-        watches = [watch(f"sdk-watcher-{node}", workspace) for workspace in workload.workspace_ids]
+        watches = [watch(f"sdk-watcher-{node}", workspace) for workspace in workload.watched_ids]
         yield watch_with_sdk([url], watches, folder / "tokens")
-        for number, workspace in enumerate(workload.workspace_ids):
+        for number, workspace in enumerate(workload.watched_ids):
             known = [url] if (node + number) % 2 else urls[node:] + urls[:node]
             yield watch_on_bare_socket(known, watch(f"bare-watcher-{node}", workspace))
 

@@ -1,10 +1,17 @@
-"""The writers: SDK clients that think, post, read, race for problems and contradict each other."""
+"""The writers: SDK clients that think, post, read, race for problems and contradict each other.
+
+The SDK keys every write, so writes with no key come from bare sockets.
+"""
 
 import asyncio
 import contextlib
 import itertools
+import json
 import random
 from dataclasses import dataclass
+
+from websockets.asyncio.client import connect
+from websockets.exceptions import WebSocketException
 
 from benchmarks.faults.history import Call
 from thoughtbox_client import Client
@@ -17,6 +24,8 @@ CONTESTS_AT_ONCE = 12
 WORKSPACE_WEIGHTS = (3, 1)
 THOUGHTS_PER_BRANCH = 200
 PATIENCE_S = 120
+RETRY_AFTER_S = 0.1
+OPEN_TIMEOUT_S = 2
 # Hashes must agree on escapes, and on characters past the basic plane.
 ORNAMENTS = ("", ' "quoted" \\ and\ttabbed', " naïve → 思考 🧠", " long" * 200)
 
@@ -39,8 +48,10 @@ class Workload:
         self.acknowledged = 0
         self._history = history
         self._seed = seed
+        self._urls = urls
         self._ticks, self._numbers = itertools.count(), itertools.count()
         self._workspaces = []
+        self._unshared = None
         self._is_stopping = False
         self._progressed = asyncio.Event()
         self._lead = client("lead", urls)
@@ -54,8 +65,12 @@ class Workload:
         self._writers = list(itertools.chain(*self._writers_by_node))
 
     @property
-    def workspace_ids(self):
+    def watched_ids(self):
         return [workspace.id for workspace in self._workspaces]
+
+    @property
+    def workspace_ids(self):
+        return [*self.watched_ids, self._unshared.id]
 
     @contextlib.asynccontextmanager
     async def assembled(self):
@@ -67,12 +82,20 @@ class Workload:
                 self._workspaces.append(_Workspace(created.workspace_id))
                 for writer in self._writers:
                     await writer.join_workspace(created.workspace_id, subscribe=False)
+            # A node that is alone on a log keeps its lock and knows its keys. This one's clients start on one node.
+            founder, *others = self._writers_by_node[0]
+            created = await founder.create_workspace("faults-unshared", "", subscribe=False)
+            self._unshared = _Workspace(created.workspace_id)
+            for writer in others:
+                await writer.join_workspace(created.workspace_id, subscribe=False)
             yield self
 
     async def run(self):
         """Returns after `stop`, once every call has its answer."""
         steps = [(self._work_alone, writer) for writer in self._writers * CALLS_IN_FLIGHT_PER_WRITER]
         steps += [(self._race_for_problem,), (self._dispute,)] * (CONTESTS_AT_ONCE // 2)
+        steps += [(self._work_unshared, writer) for writer in self._writers_by_node[0]]
+        steps += [(self._write_without_keys, url) for url in self._urls]
         await asyncio.gather(*(self._repeat(number, *step) for number, step in enumerate(steps)))
 
     def stop(self):
@@ -109,6 +132,30 @@ class Workload:
             case "read":
                 await self._call(writer, workspace, "read_events", limit=1)
 
+    async def _work_unshared(self, dice, _workspace, writer):
+        await self._work_alone(dice, self._unshared, writer)
+
+    async def _write_without_keys(self, _dice, workspace, url):
+        """Each write is sent once, on a socket that lasts until one fails."""
+        address, author = url.replace("http", "ws", 1) + "/ws", self._lead.agent_id
+        headers = {"Authorization": f"Bearer {self._lead.token}"}
+        options = {"proxy": None, "open_timeout": OPEN_TIMEOUT_S, "close_timeout": 0}
+        with contextlib.suppress(OSError, EOFError, WebSocketException):
+            async with connect(address, additional_headers=headers, **options) as socket:
+                while not self._is_stopping:
+                    args = {"workspaceId": workspace.id, "thought": self._text(), "branchId": "main"}
+                    call = Call(author, "thought", args, next(self._ticks), 0, has_key=False)
+                    reply = {"error": {"code": "unavailable"}}
+                    try:
+                        await socket.send(json.dumps({"id": 1, "operation": "thought", "args": args}))
+                        reply = json.loads(await asyncio.wait_for(socket.recv(), PATIENCE_S))
+                    finally:
+                        call.result, call.error = reply.get("result"), reply.get("error")
+                        self._record(call)
+                    if call.error:
+                        break
+        await asyncio.sleep(RETRY_AFTER_S)
+
     async def _race_for_problem(self, dice, workspace):
         racers = [dice.choice(writers) for writers in self._writers_by_node]
         created = await self._call(
@@ -144,9 +191,12 @@ class Workload:
             call.result = await client.call(operation, **call.args)
         except ThoughtboxError as error:
             call.error = error.to_wire()
+        self._record(call)
+        return call
+
+    def _record(self, call):
         call.answered = next(self._ticks)
         self._history.calls.append(call)
         if call.is_acknowledged_write:
             self.acknowledged += 1
             self._progressed.set()
-        return call

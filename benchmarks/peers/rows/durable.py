@@ -1,11 +1,10 @@
-"""Durable thoughts a second, on SQLite and on Redis, beside JetStream.
+"""Keyed, durable thoughts a second, on SQLite and on Redis, beside JetStream.
 
 Each writer has a connection of its own and one write in flight. JetStream's payload is our whole request, and a
 stream stands for a workspace. Every acknowledged write must then be in the store's own count.
-Then all is done again with a key on each write, as the SDK sends, and a Nats-Msg-Id for JetStream.
+Each write has a key, as the SDK sends, or a Nats-Msg-Id. The last row has none, to show what a key costs.
 """
 
-import itertools
 import time
 from functools import partial
 
@@ -18,8 +17,6 @@ from benchmarks.peers.systems.nats import JetStream, LaxJetStream
 from benchmarks.peers.systems.thoughtbox import Thoughtbox, ThoughtboxOnRedis
 
 STORES = {Thoughtbox.name: "SQLite", ThoughtboxOnRedis.name: "Redis"}
-BOUNDS = {"SQLite": (1.5, 3), "Redis": (1, 2)}
-BOUNDS_OF_ONE_WRITER = (0.5, 1)
 ONE_STREAM = f"{JetStream.name}, and one stream for all"
 
 
@@ -27,20 +24,21 @@ async def run(stack, size):
     systems = installing.available(stack, Thoughtbox, ThoughtboxOnRedis, JetStream, LaxJetStream)
     payload = (await (await systems[0].workspace()).writer()).compose()
     turn = size.seconds / 2
+    together = f"{size.writers} writers in one workspace"
     shapes = (
-        (f"{size.writers} writers in one workspace", 1, size.writers),
-        (f"{size.writers} writers in {size.writers} workspaces", size.writers, 1),
-        ("one writer, one at a time", 1, 1),
+        (together, 1, size.writers, True, (1.5, 3)),
+        (f"{size.writers} writers in {size.writers} workspaces", size.writers, 1, True, (0.8, 1.5)),
+        ("one writer, one at a time", 1, 1, True, (0.5, 1)),
+        (together, 1, size.writers, False, ()),
     )
-    for is_keyed, (label, topics, each) in itertools.product((False, True), shapes):
+    for label, topics, each, is_keyed, bounds in shapes:
         measures = {}
         for system in systems:
-            if not (is_keyed and system.name == LaxJetStream.name):
-                measures[system.name] = await prepare(system, payload, topics, each, turn, is_keyed)
+            measures[system.name] = await prepare(system, payload, topics, each, turn, is_keyed)
             if system.name == JetStream.name and topics > 1:
                 measures[ONE_STREAM] = await prepare(system, payload, 1, topics, turn, is_keyed)
         values = await interleave(size.rounds, measures)
-        for figure in figures(label, values, is_alone=topics * each == 1, is_keyed=is_keyed):
+        for figure in figures(label, values, bounds, is_keyed):
             yield figure
 
 
@@ -67,13 +65,12 @@ async def prepare(system, payload, topic_count, writers_each, seconds, is_keyed)
     return measure
 
 
-def figures(label, values, is_alone, is_keyed):
+def figures(label, values, bounds, is_keyed):
     rates, costs = part(values, "rate"), part(values, "cpu")
     for name in filter(values.get, STORES):
-        work = f"{'Keyed' if is_keyed else 'Durable'} thoughts on {STORES[name]}, {label}"
-        bounds = BOUNDS_OF_ONE_WRITER if is_alone else BOUNDS[STORES[name]]
+        work = f"{'Keyed' if is_keyed else 'Unkeyed'} thoughts on {STORES[name]}, {label}"
         rate = partial(Figure, work, "a second", rates[name], more_is_better=True)
-        yield rate(JetStream.name, rates.get(JetStream.name, []), *(() if is_keyed else bounds))
+        yield rate(JetStream.name, rates.get(JetStream.name, []), *bounds)
         if ONE_STREAM in rates:
             yield rate(ONE_STREAM, rates[ONE_STREAM])
         if name == Thoughtbox.name and LaxJetStream.name in rates:

@@ -1,6 +1,6 @@
-"""A quiet workspace's p99 while another is flooded or replayed, beside the same done to a second server.
+"""A quiet workspace's p99 while others are flooded, replayed or in the solver, beside the same done to a second server.
 
-The time is from a thought to its delivery. Either way the machine and its disk are as busy, so the ratio shows
+The time is from a thought to its delivery, or beside the solver that of a read. Either way the machine and its disk are as busy, so the ratio shows
 what sharing a server adds.
 """
 
@@ -12,10 +12,12 @@ from subprocess import PIPE
 
 from benchmarks.peers.figures import Figure, interleave
 from benchmarks.peers.links import PATIENCE_S, RunFailed
-from benchmarks.peers.load import Tally, delays, open_many, percentile
+from benchmarks.peers.load import Tally, Writer, delays, open_many, percentile
 from benchmarks.peers.systems.thoughtbox import Thoughtbox
+from benchmarks.peers.systems.workspace import request
 
 RATE = 200
+READ_RATE = 50
 
 
 async def run(stack, size):
@@ -35,6 +37,21 @@ async def run(stack, size):
         values = await interleave(size.rounds, measures)
         work = f"A quiet workspace's p99 while another is {kind}"
         yield Figure(work, "ms", values["same"], f"a second server {kind}", values["second"], 5, 2)
+    # With a formula of its own, so that its reads take the same way as the others' checks.
+    await quiet.fill(1, "CLAIM: p%d ∨ q")
+    await quiet.fill(1)
+    (link,) = await open_many(stack, 1, quiet.connect)
+    reader = Writer(link, partial(request, "read_thoughts", workspaceId=quiet.id, last=1))
+    probe = partial(delays, reader, Tally([link]), READ_RATE, round(3 * size.seconds * READ_RATE))
+    values = await interleave(
+        size.rounds,
+        {
+            name: partial(p99_during, ["solving", server.nodes[0].port, "", [], 0], probe)
+            for name, server in servers.items()
+        },
+    )
+    work = "A quiet workspace's p99 for a read while 12 others check hard formulas"
+    yield Figure(work, "ms", values["same"], "a second server checking them", values["second"], 5, 2)
 
 
 async def p99_during(orders, probe):

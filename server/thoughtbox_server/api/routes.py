@@ -1,6 +1,9 @@
 """The route table: what answers each operation, grouped as the protocol declares them.
 
 Rules and queries are in `domain/`. The modules named `*_io` are those of `api/handlers/`.
+
+An ordinary thought or message never reaches its handler: the dispatcher queues its rule directly (see
+`is_pipelined`). Only a session's last thought goes through the handler of `thought`.
 """
 
 from thoughtbox_server.api.context import Route

@@ -112,7 +112,7 @@ class Command(Struct, Generic[T], eq=False):
     then: Callable[[T | ThoughtboxError], None] | None = None
 
     @property
-    def is_routine(self) -> bool:
+    def is_quick_write(self) -> bool:
         """A write that is quick to decide, from the state alone."""
         return self.writes and not (self.is_long or self.attending)
 

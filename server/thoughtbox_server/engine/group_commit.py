@@ -1,127 +1,105 @@
-"""Group commit: one task, one lock request and one append serve the routine writes of several logs.
-
-A log that would hold the others up leaves the group, and continues in a task of its own.
-"""
+"""The steps of a write, and group commit, in which the quick writes of several logs take those steps together."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Mapping
-from typing import Any, Protocol
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
-from thoughtbox_server.engine.batch import MAX_BATCH_S, Batch, Command, new_mark
+from thoughtbox_server.engine.batch import MAX_BATCH_S, Batch, new_mark
 from thoughtbox_server.storage.ports import Append, LogHead, Logs
 
+if TYPE_CHECKING:
+    from thoughtbox_server.engine.writer import LogWriter
+
 # Few enough that the store works on one group while the node decides the next.
-MAX_LOGS_PER_GROUP = 12
+MAX_LOGS_PER_GROUP = 32
 
 
-class Participant(Protocol):
-    """What a group commit needs of a log. `LogWriter` implements and documents these steps."""
+async def commit_batches(logs: Logs, writers: Sequence["LogWriter"], *, may_wait: bool) -> None:
+    """Take one batch of each writer's queue through lock, decide, prepare, append and answer.
 
-    log_id: str
+    With `may_wait` there is one writer, which may wait for the lock, a load or the solver. Without it, a
+    writer that would have to wait drops out, and continues in a task of its own. A log that fails does so alone.
+    """
+    commands = {writer: writer.next_commands(may_wait=may_wait) for writer in writers}
+    keys = {writer.log_id: [each.key for each in some if each.key] for writer, some in commands.items()}
+    batches: dict[LogWriter, Batch] = {}
 
-    def routine_commands(self) -> list[Command[Any]]: ...
+    def drop_out(writer: "LogWriter", failure: BaseException | None) -> None:
+        del commands[writer]
+        batches.pop(writer, None)
+        writer.abandon_batch(failure)
 
-    def decide_without_waiting(
-        self, log_head: LogHead, commands: list[Command[Any]], mark: str
-    ) -> Batch | None: ...
+    writing = not may_wait or any(each.writes for each in commands[writers[0]])
+    try:
+        async with _wait_for_lock(logs, keys, writing) if may_wait else logs.lock_available(keys) as heads:
+            mark, deadline, preparations = new_mark(), time.monotonic() + MAX_BATCH_S, {}
+            for writer in writers:
+                head = heads.get(writer.log_id) if may_wait or time.monotonic() < deadline else None
+                try:
+                    if head and (batch := await writer.decide(head, commands[writer], mark, may_wait)):
+                        batches[writer] = batch
+                        if preparation := writer.preparation(batch):
+                            preparations[writer] = preparation
+                    else:
+                        drop_out(writer, None)
+                except Exception as error:
+                    drop_out(writer, error)
 
-    def preparation(self, batch: Batch) -> Awaitable[None] | None: ...
+            if preparations:
+                failures = await asyncio.gather(*preparations.values(), return_exceptions=True)
+                for writer, failure in zip(preparations, failures, strict=True):
+                    if failure:
+                        drop_out(writer, failure)
 
-    def answer(self, batch: Batch) -> None: ...
+            appends = {
+                writer: Append(writer.log_id, batch.after, batch.entries, batch.receipts)
+                for writer, batch in batches.items()
+                if batch.entries or batch.receipts
+            }
+            refusals = await logs.append_each(list(appends.values())) if appends else []
+            for writer, refusal in zip(appends, refusals, strict=True):
+                if refusal:
+                    drop_out(writer, refusal)
 
-    def recover(self, error: BaseException) -> None: ...
+            for writer, batch in batches.items():
+                writer.answer(batch)
+                del commands[writer]
+    except Exception as error:
+        for writer in list(commands):
+            drop_out(writer, error)
 
-    def leave_group(self, *, may_join_next: bool) -> None: ...
+
+@asynccontextmanager
+async def _wait_for_lock(
+    logs: Logs, keys: Mapping[str, Collection[str]], writing: bool
+) -> AsyncIterator[dict[str, LogHead]]:
+    (log_id,) = keys
+    async with logs.lock(log_id, keys[log_id], writing=writing) as head:
+        yield {log_id: head}
 
 
 class GroupCommitter:
-    """Collects logs into groups. A group starts in the event loop's next pass, and does not wait for the
+    """Collects writers into groups. A group starts in the event loop's next pass, and does not wait for the
     group before it, which has other logs.
     """
 
     def __init__(self, logs: Logs) -> None:
         self._logs = logs
         self._loop = asyncio.get_running_loop()
-        self._joined: list[Participant] = []
+        self._joined: list[LogWriter] = []
         self._next: asyncio.Task[None] | None = None
 
-    def join(self, log: Participant) -> asyncio.Task[None]:
-        """Add a log to the next group, and return the task that will commit it."""
+    def join(self, writer: "LogWriter") -> asyncio.Task[None]:
+        """Add a writer to the next group, and return the task that will commit it."""
         if self._next is None or len(self._joined) == MAX_LOGS_PER_GROUP:
             self._joined = []
             self._next = self._loop.create_task(self._run(self._joined))
-        self._joined.append(log)
+        self._joined.append(writer)
         return self._next
 
-    async def _run(self, participants: list[Participant]) -> None:
-        if participants is self._joined:
+    async def _run(self, writers: list["LogWriter"]) -> None:
+        if writers is self._joined:
             self._joined, self._next = [], None
-        await _GroupCommit(participants).run(self._logs)
-
-
-class _GroupCommit:
-    """One group's way through lock, decide, prepare and append. A log that fails does so alone."""
-
-    def __init__(self, participants: list[Participant]) -> None:
-        # Only the logs that are still in the group.
-        self._commands = {log: log.routine_commands() for log in participants}
-        self._batches: dict[Participant, Batch] = {}
-        self._preparations: dict[Participant, Awaitable[None]] = {}
-
-    async def run(self, logs: Logs) -> None:
-        keys = {
-            log.log_id: {command.key for command in commands if command.key}
-            for log, commands in self._commands.items()
-        }
-        try:
-            async with logs.lock_available(keys) as heads:
-                self._decide(heads)
-                if self._preparations:
-                    await self._prepare()
-                if self._batches:
-                    await self._store(logs)
-        except Exception as error:
-            for log in list(self._commands):
-                self._remove(log, error)
-
-    def _decide(self, heads: Mapping[str, LogHead]) -> None:
-        mark, deadline = new_mark(), time.monotonic() + MAX_BATCH_S
-        for log, commands in list(self._commands.items()):
-            head = heads.get(log.log_id) if time.monotonic() < deadline else None
-            try:
-                if head and (batch := log.decide_without_waiting(head, commands, mark)):
-                    self._batches[log] = batch
-                    if preparation := log.preparation(batch):
-                        self._preparations[log] = preparation
-                else:
-                    self._remove(log, None)
-            except Exception as error:
-                self._remove(log, error)
-
-    async def _prepare(self) -> None:
-        failures = await asyncio.gather(*self._preparations.values(), return_exceptions=True)
-        for log, failure in zip(self._preparations, failures, strict=True):
-            if failure:
-                self._remove(log, failure)
-
-    async def _store(self, logs: Logs) -> None:
-        batches = list(self._batches.items())
-        appends = [Append(log.log_id, batch.after, batch.entries, batch.receipts) for log, batch in batches]
-        for (log, batch), failure in zip(batches, await logs.append_each(appends), strict=True):
-            try:
-                if failure:
-                    raise failure
-                log.answer(batch)
-            except Exception as error:
-                self._remove(log, error)
-            else:
-                del self._commands[log]
-                log.leave_group(may_join_next=True)
-
-    def _remove(self, log: Participant, failure: BaseException | None) -> None:
-        del self._commands[log]
-        self._batches.pop(log, None)
-        if failure:
-            log.recover(failure)
-        log.leave_group(may_join_next=False)
+        await commit_batches(self._logs, writers, may_wait=False)

@@ -1,7 +1,6 @@
 """The single writer of one log on this node. Every read and write of the log's state goes through its queue.
 
-Commands run in arrival order, in batches: take the lock, catch up with the store, run the rules, write the
-index entries, append, and only then answer the callers and publish to subscribers.
+Commands run in arrival order, in batches. `commit_batches`, in group_commit.py, takes a batch through its steps.
 """
 
 import asyncio
@@ -10,12 +9,15 @@ import itertools
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, auto
 from typing import Any, TypeVar
 
 from thoughtbox_protocol.errors import ThoughtboxError, Unavailable
 from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
 from thoughtbox_server import metrics
-from thoughtbox_server.domain.position import START
+from thoughtbox_server.domain.position import START, Position
+from thoughtbox_server.domain.rules import PresenceMap
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.engine.batch import (
     Batch,
@@ -23,10 +25,9 @@ from thoughtbox_server.engine.batch import (
     DirtyAbort,
     decide,
     internal_error,
-    new_mark,
     shutting_down,
 )
-from thoughtbox_server.engine.group_commit import GroupCommitter
+from thoughtbox_server.engine.group_commit import GroupCommitter, commit_batches
 from thoughtbox_server.engine.replay import save_snapshots
 from thoughtbox_server.engine.replica import Replica
 from thoughtbox_server.identity.presence import Presence
@@ -42,6 +43,21 @@ MAX_BATCH_COMMANDS = 256
 MAX_ATTEMPTS = 3
 # A writer further behind than this catches up without the lock, so that other nodes need not wait.
 MAX_EVENTS_BEHIND = MAX_PAGE_ITEMS
+
+# Threads start as they are needed. There are many, so that a log does not queue behind others' hard formulas,
+# and they are apart from asyncio's own, on which reads are rendered.
+MAX_DECIDING_THREADS = 64
+
+_deciding_threads = ThreadPoolExecutor(MAX_DECIDING_THREADS, "decide")
+
+
+class _Mode(Enum):
+    """Who serves a writer's queue. At most one task does, which is `LogWriter.worker`."""
+
+    IDLE = auto()  # nobody; the next command starts a task of the writer's own
+    READY = auto()  # nobody, but the log is loaded and quick to decide, so a quick write joins a group
+    ALONE = auto()  # its own task, which may wait. Ends as IDLE or READY, once there is no work
+    IN_GROUP = auto()  # a group's task, for one batch. Ends as READY if that is answered, and else as IDLE
 
 
 class LogWriter:
@@ -59,7 +75,6 @@ class LogWriter:
         self.log_id = log_id
         self.feed = Feed(log_id)
         self.last_used = time.monotonic()
-        # The one task that is serving the queue: this writer's own, or a group commit's. None when idle.
         self.worker: asyncio.Task[None] | None = None
         self._logs = logs
         self._indexes = indexes
@@ -69,11 +84,13 @@ class LogWriter:
         self._replica = Replica(self.feed, logs)
         # Each connection has a bounded number of calls in flight, and those bound this queue.
         self._queue: deque[Command[Any]] = deque()
+        self._mode = _Mode.IDLE
+        # Set while the writer catches up to this head without the lock, and for the batch after that.
+        self._distant_head: Position | None = None
         # True from when a batch changes the state until its append succeeds.
         self._is_ahead_of_store = False
         self._lost_races = 0
         self._should_listen = True
-        self._may_join_group = False
 
     @property
     def is_loaded(self) -> bool:
@@ -136,39 +153,44 @@ class LogWriter:
         self._should_listen = False
         self._logs.stop_listening(self.log_id)
 
-    # The steps of a write. A group commit calls these, and `_run_batch` shares some of them.
+    # What `commit_batches` calls, in order.
 
-    def routine_commands(self) -> list[Command[Any]]:
-        """The commands at the front of the queue that a group commit can run."""
-        commands: list[Command[Any]] = []
-        for command in self._queue:
-            if not command.is_routine or len(commands) == MAX_BATCH_COMMANDS:
+    def next_commands(self, *, may_wait: bool) -> list[Command[Any]]:
+        """The commands for the next batch. They stay queued until they are answered."""
+        commands = []
+        for command in itertools.islice(self._queue, MAX_BATCH_COMMANDS):
+            if not (may_wait or command.is_quick_write):
                 break
             commands.append(command)
         return commands
 
-    def decide_without_waiting(
-        self, log_head: LogHead, commands: list[Command[Any]], mark: str
+    async def decide(
+        self, log_head: LogHead, commands: list[Command[Any]], mark: str, may_wait: bool
     ) -> Batch | None:
-        """Run the commands if that needs no I/O and no solver, and return the batch to append.
+        """Bring the state to the head and run the commands, or return None to be asked again.
 
-        Returns None if it would have to wait, or if there is nothing to store. The commands stay queued, and
-        can be run again.
+        Unless it `may_wait`, this never suspends.
         """
-        replica = self._replica
-        if replica.has_pending:
-            replica.apply_pending(up_to=log_head.head.seq)
-        state = replica.state
-        if replica.is_stale or state is None or state.position != log_head.head:
+        state = (
+            await self._catch_up(log_head.head, commands) if may_wait else self._ready_state(log_head.head)
+        )
+        if state is None:
             return None
-        if state.unsaved or state.claims.ledger.may_be_slow:
-            return None
+        attendance: PresenceMap = {}
+        if may_wait and (attendees := {each for command in commands for each in command.attendees(state)}):
+            attendance = await self._presence.attendance(attendees)
         self._is_ahead_of_store = True
-        batch = Batch(state, log_head.receipts, {}, mark)
-        decide(batch, commands)
-        self._is_ahead_of_store = bool(batch.entries)
-        # A group commit's head may be a cached one. Only an append checks it, so without one nobody is answered.
-        return batch if batch.entries else None
+        batch = Batch(state, log_head.receipts, attendance, mark)
+        if may_wait and (state.claims.ledger.may_be_slow or any(command.is_long for command in commands)):
+            # The solver may use its whole budget, and that must delay this log alone.
+            await asyncio.get_running_loop().run_in_executor(_deciding_threads, decide, batch, commands)
+        else:
+            decide(batch, commands)
+        if may_wait or batch.entries:
+            return batch
+        # A group's head may be a cached one. Only an append checks it, so without one nobody is answered.
+        self._is_ahead_of_store = False
+        return None
 
     def preparation(self, batch: Batch) -> Awaitable[None] | None:
         """What must succeed before the batch is appended, if anything: the hook, then the index entries."""
@@ -183,8 +205,17 @@ class LogWriter:
         if batch.entries:
             self.feed.publish(batch.entries)
             metrics.count_commit(batch.events)
+        if self._mode is _Mode.IN_GROUP:
+            self._rest(_Mode.READY)
 
-    def recover(self, error: BaseException) -> None:
+    def abandon_batch(self, failure: BaseException | None) -> None:
+        """In place of `answer`, for a batch that failed or was put off."""
+        if failure:
+            self._recover(failure)
+        if self._mode is _Mode.IN_GROUP:
+            self._rest(_Mode.IDLE)
+
+    def _recover(self, error: BaseException) -> None:
         """Handle a failed batch. Commands that this leaves in the queue are run again."""
         if self._is_ahead_of_store:
             # There is no undo: the state may hold events that the store doesn't.
@@ -202,78 +233,60 @@ class LogWriter:
         else:
             self._fail_all(error if isinstance(error, ThoughtboxError) else internal_error(error))
 
-    def leave_group(self, *, may_join_next: bool) -> None:
-        self.worker, self._may_join_group = None, may_join_next
-        if self._has_work:
-            self._start_work()
-
     @property
     def _has_work(self) -> bool:
         replica = self._replica
         return bool(self._queue or replica.has_pending or (replica.state and replica.state.unsaved))
 
     def _start_work(self) -> None:
-        if self.worker:
-            return
-        if self._may_join_group and self._queue and self._queue[0].is_routine:
-            self.worker = self._group_committer.join(self)
-        else:
-            self.worker = asyncio.create_task(self._work())
+        if self._mode is _Mode.READY and self._queue and self._queue[0].is_quick_write:
+            self._mode, self.worker = _Mode.IN_GROUP, self._group_committer.join(self)
+        elif not self.worker:
+            self._mode, self.worker = _Mode.ALONE, asyncio.create_task(self._work_alone())
 
-    async def _work(self) -> None:
+    def _rest(self, mode: _Mode) -> None:
+        self._mode, self.worker = mode, None
+        if self._has_work:
+            self._start_work()
+
+    async def _work_alone(self) -> None:
         replica = self._replica
         while self._has_work:
             try:
                 replica.apply_pending()
                 if self._queue or replica.is_stale:
                     replica.is_stale = False
-                    await self._lock_and_run()
+                    await commit_batches(self._logs, [self], may_wait=True)
+                    if self._distant_head:
+                        await replica.catch_up(self._distant_head)
+                        await commit_batches(self._logs, [self], may_wait=True)
                     self._listen()
                 if replica.state and replica.state.unsaved:
                     await save_snapshots(self._logs, replica.state)
             except Exception as error:
-                self.recover(error)
+                self._recover(error)
+            self._distant_head = None
         state = replica.state
-        self._may_join_group = bool(state and not (self._should_listen or state.claims.ledger.may_be_slow))
-        self.worker = None
+        is_ready = state and not (self._should_listen or state.claims.ledger.may_be_slow)
+        self._rest(_Mode.READY if is_ready else _Mode.IDLE)
 
-    async def _lock_and_run(self, *, may_catch_up_first: bool = True) -> None:
-        """Take the lock, read the head and the idempotency keys, and run one batch.
+    async def _catch_up(self, head: Position, commands: list[Command[Any]]) -> State | None:
+        """The state at `head`, or None if that is too far to go while holding the lock."""
+        is_far = not self._distant_head and self._replica.events_behind(head) > MAX_EVENTS_BEHIND
+        if is_far and any(command.writes for command in commands):
+            self._distant_head = head
+            return None
+        return await self._replica.catch_up(head)
 
-        If this raises, the caller must call `recover`.
-        """
-        commands = list(itertools.islice(self._queue, MAX_BATCH_COMMANDS))
-        keys, writing = (
-            {command.key for command in commands if command.key},
-            any(command.writes for command in commands),
-        )
-        async with self._logs.lock(self.log_id, keys, writing=writing) as log_head:
-            if not (
-                writing
-                and may_catch_up_first
-                and self._replica.events_behind(log_head.head) > MAX_EVENTS_BEHIND
-            ):
-                await self._run_batch(log_head, commands)
-                return
-        await self._replica.catch_up(log_head.head)
-        await self._lock_and_run(may_catch_up_first=False)
-
-    async def _run_batch(self, log_head: LogHead, commands: list[Command[Any]]) -> None:
-        state = await self._replica.catch_up(log_head.head)
-        attendees = {each for command in commands if command.attending for each in command.attendees(state)}
-        attendance = await self._presence.attendance(attendees) if attendees else {}
-        self._is_ahead_of_store = True
-        batch = Batch(state, log_head.receipts, attendance, new_mark())
-        if state.claims.ledger.may_be_slow or any(command.is_long for command in commands):
-            # The solver may use its whole budget, and that must delay this log alone.
-            await asyncio.to_thread(decide, batch, commands)
-        else:
-            decide(batch, commands)
-        if preparation := self.preparation(batch):
-            await preparation
-        if batch.entries or batch.receipts:
-            await self._logs.append(self.log_id, batch.after, batch.entries, batch.receipts)
-        self.answer(batch)
+    def _ready_state(self, head: Position) -> State | None:
+        """The state at `head`, if neither reaching it nor deciding on it would hold up a group."""
+        replica = self._replica
+        if replica.has_pending:
+            replica.apply_pending(up_to=head.seq)
+        state = replica.state
+        if replica.is_stale or state is None or state.position != head:
+            return None
+        return None if state.unsaved or state.claims.ledger.may_be_slow else state
 
     async def _record_index_entries(self, batch: Batch, after: Awaitable[None] | None) -> None:
         if after:

@@ -155,7 +155,7 @@ class Logs(Protocol):
         self, keys: Mapping[str, Collection[str]]
     ) -> AbstractAsyncContextManager[dict[str, LogHead]]:
         """Like `lock` for writing, on several logs at once, but leaving out those that it would have to wait
-        for.
+        for, or to search for a receipt.
 
         A head may be cached from this node's last write, so it cannot be trusted until an append has
         succeeded.

@@ -18,6 +18,7 @@ async def test_nothing_is_lost_doubled_or_reordered_under_each_kind_of_fault(tmp
     assert report.passed, str(report)
     assert [report.tally[kind] for kind in KINDS] == [1] * len(KINDS)
     assert sum(call.is_acknowledged_write for call in report.history.calls) >= 3000
+    assert any(call.result and not call.has_key for call in report.history.calls)
     assert report.history.disputes
     assert any(call.error for call in report.history.calls if call.operation == "claim_problem")
 

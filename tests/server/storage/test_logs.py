@@ -224,16 +224,29 @@ async def test_appends_made_together_stand_or_fall_alone(stores, count):
         assert await logs.read(log_id, 0, 999, PLENTY) == entries(1, count, "m2")
 
 
-async def test_free_locks_give_each_log_its_own_head_and_receipts(stores):
+async def test_free_locks_give_each_log_its_own_head_and_never_overlook_a_receipt(stores):
     logs = stores.logs
     for count, log_id in enumerate("abc", 1):
         logs.listen(log_id, SimpleNamespace(on_commit=lambda commit: None, refresh=lambda: None))
         await logs.append(log_id, START, entries(1, count), {"key": receipt(log_id)})
+        await read_head(logs, log_id, "unused")
 
-    async with logs.lock_available({"a": ["key", "unused"], "b": ["key"], "c": []}) as heads:
-        assert heads == {
-            "a": LogHead(Position(1, "m1"), {"key": receipt("a")}),
-            "b": LogHead(Position(2, "m1"), {"key": receipt("b")}),
-            "c": LogHead(Position(3, "m1"), {}),
-        }
+    async with logs.lock_available({"a": ["key", "unused"], "b": ["unused"], "c": []}) as heads:
+        # A store that would have to look for the receipt may leave its log out.
+        assert heads.pop("a", None) in (None, LogHead(Position(1, "m1"), {"key": receipt("a")}))
+        assert heads == {"b": LogHead(Position(2, "m1"), {}), "c": LogHead(Position(3, "m1"), {})}
         assert await logs.append_each([Append("b", heads["b"].head, entries(3, 3), {})]) == [None]
+
+
+async def test_a_log_in_use_finds_keys_from_before_a_restart_and_since(open_stores):
+    async with open_stores(max_keys=4) as stores:
+        await stores.logs.append("w", START, entries(1, 1), {"k1": receipt("1")})
+    async with open_stores(max_keys=4) as stores:
+        logs = stores.logs
+        logs.listen("w", SimpleNamespace(on_commit=lambda commit: None, refresh=lambda: None))
+        for seq in range(2, 30):
+            async with logs.lock("w", [f"k{seq}"], writing=True) as new:
+                assert new.receipts == {}
+                await logs.append("w", new.head, entries(seq, seq), {f"k{seq}": receipt(str(seq))})
+            for old in range(max(1, seq - 3), seq + 1):
+                assert (await read_head(logs, "w", f"k{old}")).receipts == {f"k{old}": receipt(str(old))}

@@ -181,7 +181,7 @@ class SqliteLogs(Logs):
 
     async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
         # Put back only on success, since a failed append may have been stored all the same.
-        taken = [self._cached.pop(each.log_id, None) or _Cached(START) for each in appends]
+        taken = [self._cached.pop(each.log_id, _Cached(START)) for each in appends]
         failures = await self._database.write_batched(append_each, appends)
         for each, cached, failure in zip(appends, taken, failures, strict=True):
             cached.head = each.entries[-1].position if each.entries else each.after

@@ -11,7 +11,7 @@ from tests.support.wire import PATIENCE_S
 from thoughtbox_protocol.errors import Internal, Unavailable
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.storage.ports import Append, Commit, Entry, LogHead, Receipt, StaleHead
-from thoughtbox_server.storage.redis import keys, lock, open_redis
+from thoughtbox_server.storage.redis import keys, lock, logs, open_redis
 
 FIRST, SECOND, THIRD = Entry(1, "m1", b"{}"), Entry(2, "m2", b'"\xc2\xac"'), Entry(3, "m3", b"[]")
 
@@ -191,19 +191,49 @@ async def listen(stores):
 
 
 @pytest.mark.usefixtures("long_keeping")
-async def test_a_kept_lock_needs_no_round_trip_unless_there_are_keys(one, command):
+async def test_a_kept_lock_needs_no_round_trip_unless_a_key_was_used(one, command):
     await listen(one)
     await write_under_lock(one, FIRST, {"key": Receipt(b"f", b"r")})
-    assert not command("EXISTS", keys.of_log("w").writer)
     await write_under_lock(one, SECOND)
     kept = command("GET", keys.of_log("w").writer)
 
-    async with one.logs.lock_available({"w": []}) as heads:
+    async with one.logs.lock_available({"w": ["new"]}) as heads:
         assert heads == {"w": LogHead(SECOND.position, {})}
         assert command("GET", keys.of_log("w").writer) == kept
         await one.logs.append("w", SECOND.position, [THIRD], {})
     async with one.logs.lock_available({"w": ["key"]}) as heads:
         assert heads == {"w": LogHead(THIRD.position, {"key": Receipt(b"f", b"r")})}
+
+
+async def write_and_ask(stores, seq, key):
+    """The receipts that a group commit finds for `key`, just after a write."""
+    await write_under_lock(stores, Entry(seq, "m1", b"{}"))
+    async with stores.logs.lock_available({"w": [key]}) as heads:
+        return set(heads["w"].receipts)
+
+
+@pytest.mark.usefixtures("long_keeping")
+async def test_a_kept_lock_overlooks_no_key_of_another_node(one, other, monkeypatch):
+    monkeypatch.setattr(logs, "MAX_KEYS_PER_TRIP", 2)
+    await listen(one)
+    await write_under_lock(one, FIRST, {"own": Receipt(b"f", b"r")})
+    await other.logs.append("w", FIRST.position, [], dict.fromkeys("abcde", Receipt(b"f", b"r")))
+
+    for seq, key in enumerate(["e", "e", "e", "a", "c", "own"], 2):
+        assert await write_and_ask(one, seq, key) == {key}
+
+
+@pytest.mark.usefixtures("long_keeping")
+async def test_a_kept_lock_overlooks_no_key_after_redis_went_back(one, other, command):
+    await other.logs.append("w", START, [FIRST], {"old": Receipt(b"f", b"r")})
+    earlier = {key: command("DUMP", key) for key in keys.of_log("w")[:3]}
+    await other.logs.delete("w")
+    await listen(one)
+    await write_under_lock(one, FIRST, {"lost": Receipt(b"f", b"r")})
+    for key, value in earlier.items():
+        command("RESTORE", key, 0, value, "REPLACE")
+
+    assert await write_and_ask(one, 2, "old") == {"old"}
 
 
 @pytest.mark.usefixtures("long_keeping")
