@@ -1,6 +1,7 @@
 """A process that floods or replays a workspace, or keeps the solver busy, until its input closes.
 
-It runs apart from the one that takes times. It reads `[kind, port, workspace id, tokens, thoughts in the workspace]` as a line of JSON.
+It runs apart from the one that takes times.
+It reads `[kind, port, workspace id, tokens, thoughts in the workspace]` as a line of JSON.
 """
 
 import asyncio

@@ -1,7 +1,7 @@
 """A quiet workspace's p99 while others are flooded, replayed or in the solver, beside the same done to a second server.
 
-The time is from a thought to its delivery, or beside the solver that of a read. Either way the machine and its disk are as busy, so the ratio shows
-what sharing a server adds.
+The time is from a thought to its delivery, or beside the solver that of a read. Either way the machine and
+its disk are as busy, so the ratio shows what sharing a server adds.
 """
 
 import asyncio

@@ -11,7 +11,7 @@ from thoughtbox_server.storage.ports import StoreError, Stores
 from thoughtbox_server.storage.sqlite.backup import SqliteBackupStore
 from thoughtbox_server.storage.sqlite.database import SqliteDatabase
 from thoughtbox_server.storage.sqlite.directory import SqliteCursors, SqliteDirectory
-from thoughtbox_server.storage.sqlite.logs import SqliteLogs, appends_view
+from thoughtbox_server.storage.sqlite.logs import SqliteLogs
 
 DATABASE_FILE = "thoughtbox.db"
 
@@ -43,9 +43,9 @@ async def open_sqlite(
     folder: Path, *, key_lifetime_s: float = KEY_LIFETIME_S, max_keys: int = MAX_KEYS_PER_LOG
 ) -> AsyncIterator[Stores]:
     with hold_folder(folder) as file:
-        database = SqliteDatabase(file, appends_view(key_lifetime_s, max_keys))
+        database = SqliteDatabase(file)
         try:
-            logs = SqliteLogs(database, max_keys)
+            logs = SqliteLogs(database, key_lifetime_s, max_keys)
             yield Stores(
                 logs, SqliteDirectory(database), SqliteCursors(database), SqliteBackupStore(database)
             )

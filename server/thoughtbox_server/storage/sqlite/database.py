@@ -6,7 +6,7 @@ import itertools
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,19 +56,6 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
             yield
 
 
-@contextmanager
-def savepoint(db: sqlite3.Connection) -> Iterator[None]:
-    """An IntegrityError rolls back only this block. Any other error goes on to roll back the transaction."""
-    db.execute("SAVEPOINT part")
-    try:
-        yield
-    except sqlite3.IntegrityError:
-        db.execute("ROLLBACK TO part")
-        db.execute("RELEASE part")
-        raise
-    db.execute("RELEASE part")
-
-
 class _Write(Struct):
     work: BatchedWork[Any, Any]
     items: Sequence[Any]
@@ -78,14 +65,13 @@ class _Write(Struct):
 class SqliteDatabase:
     """One thread reads, and another commits all waiting writes with a single fsync."""
 
-    def __init__(self, file: Path, writers_script: str) -> None:
+    def __init__(self, file: Path) -> None:
         self._file = file
         self._loop = asyncio.get_running_loop()
         with ExitStack() as opened:
             try:
                 self._writer = opened.enter_context(_connect(file))
                 schema.prepare(self._writer, file)
-                self._writer.executescript(writers_script)
                 self._reader = opened.enter_context(_connect(file))
             except sqlite3.Error as error:
                 raise StoreError(
@@ -112,10 +98,7 @@ class SqliteDatabase:
         await self.write(lambda db: db.execute(statement, values).close())
 
     def write_batched(self, work: BatchedWork[Item, T], items: Sequence[Item]) -> asyncio.Future[list[T]]:
-        """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each.
-
-        It must be all or nothing by itself: if nothing else waits, no transaction is begun for it.
-        """
+        """Like `write`, but one call of `work` takes all the items that wait, and gives a result for each."""
         done: asyncio.Future[list[T]] = self._loop.create_future()
         self._waiting.append(_Write(work, items, done))
         if not self._is_committing:
@@ -172,13 +155,12 @@ def _commit_group(db: sqlite3.Connection, group: list[_Write]) -> list[Any]:
         (work, [item for write in writes for item in write.items])
         for work, writes in itertools.groupby(group, lambda write: write.work)
     ]
-    with transaction(db) if len(runs) > 1 else nullcontext():
+    with transaction(db):
         return [result for work, items in runs for result in work(db, items)]
 
 
 def _run_each(db: sqlite3.Connection, works: list[Work[T]]) -> list[T]:
-    with transaction(db):
-        return [work(db) for work in works]
+    return [work(db) for work in works]
 
 
 def _connect(file: Path) -> closing[sqlite3.Connection]:

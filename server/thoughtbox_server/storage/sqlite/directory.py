@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from thoughtbox_server.storage.ports import PresenceVersion
 from thoughtbox_server.storage.sqlite.database import SqliteDatabase
-from thoughtbox_server.storage.sqlite.schema import sweep_of
+from thoughtbox_server.storage.sqlite.schema import sweep
 
 
 class SqliteDirectory:
@@ -51,7 +51,7 @@ class SqliteDirectory:
             if row:
                 return bytes(row[0])
             db.execute("INSERT OR REPLACE INTO pins VALUES (?, ?, ?)", (key, now + lifetime_s, value))
-            db.execute(sweep_of("pins", now="?"), (now,))
+            sweep(db, "pins", 1, now)
             return value
 
         return await self._database.write(put_if_absent)

@@ -1,8 +1,7 @@
 """The logs port on SQLite.
 
-The writing thread releases the GIL several times in each statement, and must then wait for the event loop to
-hand it back. So the head checks, the inserts and the commit, for many logs, are all one INSERT into a view
-whose triggers do the work.
+The writing thread releases the GIL for each statement and each row that it reads, and must then wait for the
+event loop to hand it back. So one statement does each step for all the logs in a commit.
 """
 
 import itertools
@@ -29,119 +28,24 @@ from thoughtbox_server.storage.ports import (
     within_bytes,
 )
 from thoughtbox_server.storage.sqlite.database import (
-    MAX_ROWS_PER_STATEMENT,
     Row,
     SqliteDatabase,
     execute_for,
-    savepoint,
     transaction,
 )
-from thoughtbox_server.storage.sqlite.schema import sweep_of
+from thoughtbox_server.storage.sqlite.schema import sweep
 
 # Each number of rows is a statement of its own, which sqlite3 keeps for reuse along with its last values.
 MAX_BYTES_PER_STATEMENT = 128 * KIB
 
-_STALE = "stale head"
-_APPEND = "INSERT INTO appends {rows}"
-_COLUMNS = ("log_id", "head", "seq", "mark", "body", "key", "now", "fingerprint", "result")
-_BODY, _RESULT = _COLUMNS.index("body"), _COLUMNS.index("result")
-# No value is None or bytes: sqlite3 would look for an adapter for each, which costs more than storing the row.
-_NO_HEAD, _NO_ENTRY, _NO_RECEIPT = "", (0, "", b""), ("", 0, "", "")
-
-_CHECK_HEAD = f"""
-SELECT RAISE(ABORT, '{_STALE}') WHERE new.head != '' AND new.head != ifnull(
-    (SELECT seq || ' ' || mark FROM events WHERE log_id = new.log_id ORDER BY seq DESC LIMIT 1), '0 '
-)
+# Each log's head, and the number of its newest receipt.
+_ENDS = """
+WITH asked (log_id) AS ({rows})
+SELECT json_group_object(log_id, json_array(
+    ifnull((SELECT seq || ' ' || mark FROM events WHERE log_id = asked.log_id ORDER BY seq DESC LIMIT 1), '0 '),
+    (SELECT ifnull(max(number), 0) FROM receipts WHERE log_id = asked.log_id)
+)) FROM asked
 """
-# The view and its triggers are temporary, not in the file. A row has an entry or a receipt or both, and each
-# append's first row has the head that it expects.
-_CREATE = """
-CREATE TEMP VIEW appends AS SELECT {columns};
-
-CREATE TEMP TRIGGER add_entry INSTEAD OF INSERT ON appends WHEN new.seq > 0 BEGIN
-    {check_head};
-    INSERT INTO events VALUES (new.log_id, new.seq, new.mark, new.body);
-END;
-
-CREATE TEMP TRIGGER add_no_entry INSTEAD OF INSERT ON appends WHEN new.seq = 0 BEGIN
-    {check_head};
-END;
-
-CREATE TEMP TRIGGER add_receipt INSTEAD OF INSERT ON appends WHEN new.key != '' BEGIN
-    INSERT INTO receipts VALUES (
-        new.log_id,
-        new.key,
-        (SELECT ifnull(max(number), 0) + 1 FROM receipts WHERE log_id = new.log_id),
-        new.now + {key_lifetime_s},
-        new.fingerprint,
-        new.result
-    );
-    DELETE FROM receipts WHERE log_id = new.log_id
-        AND number <= (SELECT max(number) FROM receipts WHERE log_id = new.log_id) - {max_keys};
-    {sweep};
-END;
-"""
-
-
-def appends_view(key_lifetime_s: float, max_keys: int) -> str:
-    """The script that a connection runs before it can `append_each`."""
-    columns, sweep = ", ".join(f"NULL AS {each}" for each in _COLUMNS), sweep_of("receipts", now="new.now")
-    return _CREATE.format(
-        columns=columns, check_head=_CHECK_HEAD, key_lifetime_s=key_lifetime_s, max_keys=max_keys, sweep=sweep
-    )
-
-
-def append_each(db: sqlite3.Connection, appends: Sequence[Append]) -> list[Exception | None]:
-    """Store each that follows its log's head, and refuse the rest."""
-    if _store(db, appends):
-        return [None] * len(appends)
-    with transaction(db):
-        return [None if _store(db, [each]) else StaleHead(each.log_id) for each in appends]
-
-
-def _store(db: sqlite3.Connection, appends: Sequence[Append]) -> bool:
-    """Store all the appends, or none if one is stale. Returns whether they were stored."""
-    rows = _rows_of(appends)
-    try:
-        if len(rows) <= MAX_ROWS_PER_STATEMENT and _size_of(rows) <= MAX_BYTES_PER_STATEMENT:
-            execute_for(db, _APPEND, rows)
-        else:
-            with transaction(db), savepoint(db):
-                _store_in_halves(db, rows)
-    except sqlite3.IntegrityError as error:
-        if str(error) != _STALE:
-            raise
-        return False
-    return True
-
-
-def _rows_of(appends: Sequence[Append]) -> list[Row]:
-    rows: list[Row] = []
-    now = time.time()
-    for each in appends:
-        head = f"{each.after.seq} {each.after.mark}"
-        receipts = _receipt_columns(each.receipts, now) if each.receipts else [_NO_RECEIPT]
-        for entry, receipt in itertools.zip_longest(each.entries, receipts):
-            seq, mark, body = entry or _NO_ENTRY
-            rows.append((each.log_id, head, seq, mark, bytearray(body), *(receipt or _NO_RECEIPT)))
-            head = _NO_HEAD
-    return rows
-
-
-def _receipt_columns(receipts: Mapping[str, Receipt], now: float) -> list[Row]:
-    return [(key, now, bytearray(each.fingerprint), bytearray(each.result)) for key, each in receipts.items()]
-
-
-def _size_of(rows: list[Row]) -> int:
-    return sum([len(row[_BODY]) + len(row[_RESULT]) for row in rows])
-
-
-def _store_in_halves(db: sqlite3.Connection, rows: list[Row]) -> None:
-    if len(rows) == 1 or _size_of(rows) <= MAX_BYTES_PER_STATEMENT:
-        execute_for(db, _APPEND, rows)
-    else:
-        _store_in_halves(db, rows[: len(rows) // 2])
-        _store_in_halves(db, rows[len(rows) // 2 :])
 
 
 # The cast keeps a row readable, and so checkable, after someone has edited it as text.
@@ -160,7 +64,8 @@ class _Cached(Struct):
 
 
 class SqliteLogs(Logs):
-    def __init__(self, database: SqliteDatabase, max_keys: int) -> None:
+    def __init__(self, database: SqliteDatabase, key_lifetime_s: float, max_keys: int) -> None:
+        self._key_lifetime_s = key_lifetime_s
         self._database = database
         self._max_keys = max_keys
         self._in_use: set[str] = set()
@@ -182,7 +87,7 @@ class SqliteLogs(Logs):
     async def append_each(self, appends: Sequence[Append]) -> list[Exception | None]:
         # Put back only on success, since a failed append may have been stored all the same.
         taken = [self._cached.pop(each.log_id, _Cached(START)) for each in appends]
-        failures = await self._database.write_batched(append_each, appends)
+        failures = await self._database.write_batched(self._store, appends)
         for each, cached, failure in zip(appends, taken, failures, strict=True):
             cached.head = each.entries[-1].position if each.entries else each.after
             if cached.keys:
@@ -271,12 +176,55 @@ class SqliteLogs(Logs):
         self._in_use.discard(log_id)
         self._cached.pop(log_id, None)
 
+    def _store(self, db: sqlite3.Connection, appends: Sequence[Append]) -> list[Exception | None]:
+        """Store each append that follows its log's head, and refuse the rest. Runs on the writing thread."""
+        failures: list[Exception | None] = []
+        events: list[Row] = []
+        receipts: list[Row] = []
+        now = time.time()
+        expiry = now + self._key_lifetime_s
+        with transaction(db):
+            ends = {}
+            for (some,) in execute_for(db, _ENDS, [(each.log_id,) for each in appends]):
+                ends.update(json.loads(some))
+            for each in appends:
+                log_id = each.log_id
+                head, number = ends[log_id]
+                if head != f"{each.after.seq} {each.after.mark}":
+                    failures.append(StaleHead(log_id))
+                    continue
+                failures.append(None)
+                # sqlite3 looks for an adapter for bytes, but not for a bytearray.
+                for seq, mark, body in each.entries:
+                    events.append((log_id, seq, mark, bytearray(body)))
+                    head = f"{seq} {mark}"
+                for key, (fingerprint, result) in each.receipts.items():
+                    number += 1
+                    receipts.append((log_id, key, number, expiry, bytearray(fingerprint), bytearray(result)))
+                ends[log_id] = head, number
+            _insert(db, "events", events)
+            _insert(db, "receipts", receipts)
+            for log_id, (_, number) in ends.items():
+                if number > self._max_keys:
+                    db.execute("DELETE FROM receipts WHERE log_id = ? AND number <= ?", (log_id, number - self._max_keys))
+            if receipts:
+                sweep(db, "receipts", len(receipts), now)
+        return failures
+
     def _cached_head(self, log_id: str, keys: Collection[str]) -> LogHead | None:
         """The head, if it is cached and all the keys are known to be new."""
         cached = self._cached.get(log_id)
         if not cached or (keys and (not cached.keys or cached.keys.may_have_any(keys))):
             return None
         return LogHead(cached.head, {})
+
+
+def _insert(db: sqlite3.Connection, table: str, rows: list[Row]) -> None:
+    """The last value of each row is its large one."""
+    if sum([len(row[-1]) for row in rows]) <= MAX_BYTES_PER_STATEMENT:
+        execute_for(db, f"INSERT INTO {table} {{rows}}", rows)
+    else:
+        db.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
 
 
 def _head(db: sqlite3.Connection, log_id: str) -> Position:

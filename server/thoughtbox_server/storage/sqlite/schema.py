@@ -111,9 +111,10 @@ def prepare(connection: sqlite3.Connection, file: Path) -> None:
     connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def sweep_of(table: str, now: str) -> str:
-    """The statement to run for each row added. Rows expire in the order added, so this keeps pace with no index."""
-    oldest_two = f"SELECT rowid AS place FROM {table} ORDER BY rowid LIMIT 2"
-    return (
-        f"DELETE FROM {table} WHERE rowid <= (SELECT max(place) FROM ({oldest_two})) AND expires_at <= {now}"
+def sweep(db: sqlite3.Connection, table: str, added: int, now: float) -> None:
+    """Delete up to two expired rows for each one added. Rows expire in the order added, so this needs no index."""
+    oldest = f"SELECT rowid AS place FROM {table} ORDER BY rowid LIMIT ?"
+    db.execute(
+        f"DELETE FROM {table} WHERE rowid <= (SELECT max(place) FROM ({oldest})) AND expires_at <= ?",
+        (2 * added, now),
     )
