@@ -206,7 +206,10 @@ class SqliteLogs(Logs):
             _insert(db, "receipts", receipts)
             for log_id, (_, number) in ends.items():
                 if number > self._max_keys:
-                    db.execute("DELETE FROM receipts WHERE log_id = ? AND number <= ?", (log_id, number - self._max_keys))
+                    db.execute(
+                        "DELETE FROM receipts WHERE log_id = ? AND number <= ?",
+                        (log_id, number - self._max_keys),
+                    )
             if receipts:
                 sweep(db, "receipts", len(receipts), now)
         return failures
