@@ -94,7 +94,7 @@ class RedisLogs(Logs):
         for append, ticket, outcome in zip(appends, tickets, outcomes, strict=True):
             if ticket and not isinstance(outcome, Exception):
                 ticket.is_released = True
-                if isinstance(outcome, list) and (known := self._learn_keys(append, *outcome)):
+                if isinstance(outcome, list) and (known := self._learn_keys(append, *outcome[1])):
                     self._writer_lock.keep(ticket, append.entries[-1].position, known, sent_at)
             is_stored = isinstance(outcome, list) or outcome == b"stored"
             failures.append(None if is_stored else _refusal(append, outcome))

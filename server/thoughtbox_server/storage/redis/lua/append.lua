@@ -3,7 +3,7 @@
 -- ARGV: packed {{seq, mark} of the expected head, entries}, packed {key, receipt} pairs, ticket or '',
 -- channel, lifetime of a receipt in ms, most receipts to keep, 1 if the writer itself listens and else 0,
 -- for how many ms it would keep the lock, the expiry of the newest receipt whose key it knows, most keys to return.
--- Returns why it refused, or 'stored', or if the lock is kept what `unknown_keys` gives.
+-- Returns why it refused, or 'stored', which if the lock is kept is listed with what `unknown_keys` gives.
 -- include lock.lua
 
 local after, entries = unpack(cmsgpack.unpack(ARGV[1]))
@@ -67,4 +67,4 @@ local newest = #new_receipts > 0 and keep_receipts(before) or before
 -- The commit stands even if it cannot be published.
 if #entries > 0 and not is_alone then redis.pcall('PUBLISH', channel, ARGV[1]) end
 if not keeps_lock then return 'stored' end
-return before == tonumber(known_expiry) and {before, newest, {}} or unknown_keys()
+return {'stored', before == tonumber(known_expiry) and {before, newest, {}} or unknown_keys()}
