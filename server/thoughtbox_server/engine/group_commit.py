@@ -2,21 +2,36 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
-from thoughtbox_server.engine.batch import MAX_BATCH_S, Batch, new_mark
+from thoughtbox_server.engine.batch import MAX_BATCH_S, Batch, Command, new_mark
 from thoughtbox_server.storage.ports import Append, LogHead, Logs
-
-if TYPE_CHECKING:
-    from thoughtbox_server.engine.writer import LogWriter
 
 # Few enough that the store works on one group while the node decides the next.
 MAX_LOGS_PER_GROUP = 32
 
 
-async def commit_batches(logs: Logs, writers: Sequence["LogWriter"], *, may_wait: bool) -> None:
+class Writer(Protocol):
+    """A log's part in the steps. `LogWriter` implements and documents it."""
+
+    log_id: str
+
+    def next_commands(self, *, may_wait: bool) -> list[Command[Any]]: ...
+
+    async def decide(
+        self, log_head: LogHead, commands: list[Command[Any]], mark: str, may_wait: bool
+    ) -> Batch | None: ...
+
+    def preparation(self, batch: Batch) -> Awaitable[None] | None: ...
+
+    def answer(self, batch: Batch) -> None: ...
+
+    def abandon_batch(self, failure: BaseException | None) -> None: ...
+
+
+async def commit_batches(logs: Logs, writers: Sequence[Writer], *, may_wait: bool) -> None:
     """Take one batch of each writer's queue through lock, decide, prepare, append and answer.
 
     With `may_wait` there is one writer, which may wait for the lock, a load or the solver. Without it, a
@@ -24,9 +39,9 @@ async def commit_batches(logs: Logs, writers: Sequence["LogWriter"], *, may_wait
     """
     commands = {writer: writer.next_commands(may_wait=may_wait) for writer in writers}
     keys = {writer.log_id: [each.key for each in some if each.key] for writer, some in commands.items()}
-    batches: dict[LogWriter, Batch] = {}
+    batches: dict[Writer, Batch] = {}
 
-    def drop_out(writer: "LogWriter", failure: BaseException | None) -> None:
+    def drop_out(writer: Writer, failure: BaseException | None) -> None:
         del commands[writer]
         batches.pop(writer, None)
         writer.abandon_batch(failure)
@@ -88,10 +103,10 @@ class GroupCommitter:
     def __init__(self, logs: Logs) -> None:
         self._logs = logs
         self._loop = asyncio.get_running_loop()
-        self._joined: list[LogWriter] = []
+        self._joined: list[Writer] = []
         self._next: asyncio.Task[None] | None = None
 
-    def join(self, writer: "LogWriter") -> asyncio.Task[None]:
+    def join(self, writer: Writer) -> asyncio.Task[None]:
         """Add a writer to the next group, and return the task that will commit it."""
         if self._next is None or len(self._joined) == MAX_LOGS_PER_GROUP:
             self._joined = []
@@ -99,7 +114,7 @@ class GroupCommitter:
         self._joined.append(writer)
         return self._next
 
-    async def _run(self, writers: list["LogWriter"]) -> None:
+    async def _run(self, writers: list[Writer]) -> None:
         if writers is self._joined:
             self._joined, self._next = [], None
         await commit_batches(self._logs, writers, may_wait=False)

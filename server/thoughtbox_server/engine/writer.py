@@ -20,6 +20,7 @@ from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.domain.rules import PresenceMap
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.engine.batch import (
+    MAX_BATCH_S,
     Batch,
     Command,
     DirtyAbort,
@@ -44,11 +45,12 @@ MAX_ATTEMPTS = 3
 # A writer further behind than this catches up without the lock, so that other nodes need not wait.
 MAX_EVENTS_BEHIND = MAX_PAGE_ITEMS
 
-# Threads start as they are needed. There are many, so that a log does not queue behind others' hard formulas,
-# and they are apart from asyncio's own, on which reads are rendered.
 MAX_DECIDING_THREADS = 64
 
+# These are apart from asyncio's own threads, on which reads are rendered. They start as they are needed.
 _deciding_threads = ThreadPoolExecutor(MAX_DECIDING_THREADS, "decide")
+# Every busy thread competes with the event loop for the GIL, so logs whose last batch was slow take turns on one.
+_slow_thread = ThreadPoolExecutor(1, "decide-slow")
 
 
 class _Mode(Enum):
@@ -90,6 +92,7 @@ class LogWriter:
         # True from when a batch changes the state until its append succeeds.
         self._is_ahead_of_store = False
         self._lost_races = 0
+        self._was_slow = False
         self._should_listen = True
 
     @property
@@ -183,7 +186,8 @@ class LogWriter:
         batch = Batch(state, log_head.receipts, attendance, mark)
         if may_wait and (state.claims.ledger.may_be_slow or any(command.is_long for command in commands)):
             # The solver may use its whole budget, and that must delay this log alone.
-            await asyncio.get_running_loop().run_in_executor(_deciding_threads, decide, batch, commands)
+            threads = _slow_thread if self._was_slow else _deciding_threads
+            await asyncio.get_running_loop().run_in_executor(threads, self._decide_timed, batch, commands)
         else:
             decide(batch, commands)
         if may_wait or batch.entries:
@@ -277,6 +281,12 @@ class LogWriter:
             self._distant_head = head
             return None
         return await self._replica.catch_up(head)
+
+    def _decide_timed(self, batch: Batch, commands: list[Command[Any]]) -> None:
+        began = time.thread_time()
+        decide(batch, commands)
+        # Twice, because a batch of quick commands may run just past its limit.
+        self._was_slow = time.thread_time() - began > 2 * MAX_BATCH_S
 
     def _ready_state(self, head: Position) -> State | None:
         """The state at `head`, if neither reaching it nor deciding on it would hold up a group."""
