@@ -113,7 +113,7 @@ async def p99_beside(load, server):
         where, times = await new_workspace(client), []
         loading = asyncio.create_task(load())
         while not (times and loading.done()):
-            for call in ({"operation": "thought", "thought": "Still here"}, {"operation": "list_problems"}):
+            for call in ({"operation": "thought", "thought": "Still here"}, {"operation": "read_thoughts"}):
                 taken = await timed_ms(client.call(call.pop("operation"), **call, **where))
                 while taken > 0:
                     times.append(taken)
