@@ -51,6 +51,8 @@ MAX_DECIDING_THREADS = 64
 _deciding_threads = ThreadPoolExecutor(MAX_DECIDING_THREADS, "decide")
 # Every busy thread competes with the event loop for the GIL, so logs whose last batch was slow take turns on one.
 _slow_thread = ThreadPoolExecutor(1, "decide-slow")
+# A long text may prove slow, but most do not, and should not wait behind those that have.
+_long_text_thread = ThreadPoolExecutor(1, "decide-long")
 
 
 class _Mode(Enum):
@@ -184,9 +186,10 @@ class LogWriter:
             attendance = await self._presence.attendance(attendees)
         self._is_ahead_of_store = True
         batch = Batch(state, log_head.receipts, attendance, mark)
-        if may_wait and (state.claims.ledger.may_be_slow or any(command.is_long for command in commands)):
+        is_long = may_wait and any(command.is_long for command in commands)
+        if is_long or (may_wait and state.claims.ledger.may_be_slow):
             # The solver may use its whole budget, and that must delay this log alone.
-            threads = _slow_thread if self._was_slow else _deciding_threads
+            threads = _slow_thread if self._was_slow else _long_text_thread if is_long else _deciding_threads
             await asyncio.get_running_loop().run_in_executor(threads, self._decide_timed, batch, commands)
         else:
             decide(batch, commands)
