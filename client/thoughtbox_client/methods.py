@@ -9,6 +9,7 @@ from thoughtbox_protocol.operations import (
     consensus,
     data,
     identity,
+    people,
     problems,
     proposals,
     search,
@@ -69,6 +70,11 @@ class Methods:
     report_changes = Method(clashes.ReportChanges)
     list_clashes = Method(clashes.ListClashes)
 
+    ask = Method(people.Ask)
+    list_questions = Method(people.ListQuestions)
+    answer = Method(people.Answer)
+    needs_attention = Method(people.NeedsAttention)
+
     post_message = Method(channels.PostMessage)
     post_system_message = Method(channels.PostSystemMessage)
     read_channel = Method(channels.ReadChannel)
@@ -109,4 +115,5 @@ class Methods:
     flag_conflict = Method(claims.FlagConflict)
     affected = Method(claims.Affected)
     retract_claim = Method(claims.RetractClaim)
+    preview_resolution = Method(claims.PreviewResolution)
     resolve_conflict = Method(claims.ResolveConflict)

@@ -8,6 +8,8 @@ from thoughtbox_protocol.operation import Result
 
 ClaimKind = Literal["claim", "premise", "refutation", "derivation"]
 ClaimState = Literal["live", "superseded", "retracted", "outdated", "undermined"]
+# How a conflict ended. The last two are nobody's ruling: a side lost its claims, or a flag took its place.
+ConflictVerdict = Literal["keep", "wrong", "outdated", "dismiss", "withdrawn", "replaced"]
 ConflictState = Literal["open", "resolved", "dismissed"]
 
 
@@ -34,7 +36,11 @@ class Claim(Record, kw_only=True):
 
 
 class InvolvedClaim(Record, kw_only=True):
-    """A claim in a conflict, with its text cut short. It was made in a thought or in a message."""
+    """A claim, with its text cut short. It was made in a thought or in a message.
+
+    In a conflict, claims with the same `side` stand or fall together. A refutation's `text` is what it denies, so
+    it also has an `assertion`, which spells the denial out.
+    """
 
     claim_id: str
     text: str
@@ -45,6 +51,11 @@ class InvolvedClaim(Record, kw_only=True):
     message_id: str | None = None
     git_branch: str | None = None
     git_commit: str | None = None
+    side: int | None = None
+    kind: ClaimKind | None = None
+    assertion: str | None = None
+    reason: str | None = None
+    scope: str | None = None
 
 
 class ListedClaim(InvolvedClaim, kw_only=True):
@@ -52,8 +63,6 @@ class ListedClaim(InvolvedClaim, kw_only=True):
 
     kind: ClaimKind
     seq: int
-    reason: str | None = None
-    scope: str | None = None
     unchecked: bool = False
 
 
@@ -81,6 +90,9 @@ class Conflict(Record, kw_only=True):
     `claimA` is the earlier text and `claimB` the later; `claimCount` counts all the claims involved.
     A `semantic` conflict has the `model` that found it and a `score` from 0 to 1. A `flagged` one has the id of
     whoever flagged it in `flaggedBy`, and their `reason`.
+
+    A settled one has its `verdict` and the claim which that names, who settled it and when. It is
+    `followedBy` a conflict that its claims entered as it closed.
     """
 
     conflict_id: str
@@ -97,6 +109,11 @@ class Conflict(Record, kw_only=True):
     model: str | None = None
     reason: str | None = None
     flagged_by: str | None = None
+    verdict: ConflictVerdict | None = None
+    verdict_claim_id: str | None = None
+    settled_by: str | None = None
+    settled_at: str | None = None
+    followed_by: str | None = None
 
 
 class OpenedConflict(Conflict, kw_only=True):

@@ -18,6 +18,7 @@ from thoughtbox_protocol.records import (
     Overlap,
     Problem,
     Proposal,
+    Question,
     Thought,
     Workspace,
 )
@@ -152,6 +153,20 @@ class ProblemUpdated(Event, tag="problem_updated"):
     """A comment, a dependency, its paths or its resolution changed, and its status did not."""
 
     data: Problem
+
+
+class LeaseExpired(Event, tag="lease_expired"):
+    """The problem's owner has been silent for a whole lease. It still owns the problem until another claims it."""
+
+    data: Problem
+
+
+class QuestionAsked(Event, tag="question_asked"):
+    data: Question
+
+
+class QuestionAnswered(Event, tag="question_answered"):
+    data: Question
 
 
 class OverlapDetected(Event, tag="overlap_detected"):

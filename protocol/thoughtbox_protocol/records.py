@@ -10,6 +10,7 @@ Profile = Literal["MANAGER", "ARCHITECT", "DEBUGGER", "SECURITY", "RESEARCHER", 
 PresenceStatus = Literal["online", "offline"]
 ProblemStatus = Literal["open", "in-progress", "resolved", "closed"]
 ProposalStatus = Literal["open", "reviewing", "merged", "rejected"]
+QuestionStatus = Literal["open", "answered"]
 Verdict = Literal["approve", "request-changes", "comment", "reject"]
 
 
@@ -111,6 +112,20 @@ class Clash(Record, kw_only=True):
     detected_at: str
 
 
+class Question(Record, kw_only=True):
+    """What an agent asked of the people who supervise it. `handle` is the asker's, or that of a delegate's parent."""
+
+    question_id: str
+    question: str
+    asked_by: str
+    handle: str
+    asked_at: str
+    status: QuestionStatus
+    answer: str | None = None
+    answered_by: str | None = None
+    answered_at: str | None = None
+
+
 class Review(Record, kw_only=True):
     """A verdict on a proposal. `headHash` is the head of its branch at the time; an approval covers only that much."""
 
@@ -143,6 +158,7 @@ class Proposal(Record, kw_only=True):
     updated_at: str
     git_branch: str | None = None
     git_commit: str | None = None
+    grew_after_approval: bool = False
 
 
 class ConsensusMarker(Record, kw_only=True):
@@ -161,6 +177,7 @@ class ConsensusMarker(Record, kw_only=True):
     agreed_by: list[str]
     contested: bool = False
     created_at: str
+    fallen: bool = False
 
 
 class MessageRef(Record, kw_only=True):
@@ -192,6 +209,7 @@ class ChannelMessage(Record, kw_only=True):
     claims: list[Claim]
     git_branch: str | None = None
     git_commit: str | None = None
+    to: str | None = None
 
 
 class Thought(Record, kw_only=True):

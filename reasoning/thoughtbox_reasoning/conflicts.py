@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from .claims import Kind
+
 MAX_LISTED_CLAIMS = 20
 MAX_QUOTED_CHARS = 300
 # A logic conflict lists its whole minimal set, as far as these allow.
@@ -23,6 +25,10 @@ class InvolvedClaim:
     step: int | None
     git_branch: str | None = None
     git_commit: str | None = None
+    side: int | None = None
+    kind: Kind = "claim"
+    reason: str | None = None
+    scope: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from thoughtbox_protocol.errors import Unavailable
+from thoughtbox_server.engine.lease_sweep import LeaseSweep
 from thoughtbox_server.engine.summaries import Summaries
 from thoughtbox_server.engine.writers import LogWriters, PresencePoller
 from thoughtbox_server.identity.agents import Agents
@@ -39,6 +40,7 @@ class Node:
         self.summaries = Summaries(stores.logs)
         self.search_indexes = SearchIndexes(stores.logs)
         self.advisor: Advisor | None = None
+        self._lease_sweep = LeaseSweep(settings.lease_s, self.indexes, self.presence, self.writers)
         self._presence_poller = PresencePoller(self.writers, stores.cursors)
 
     async def check_store(self) -> None:
@@ -49,6 +51,7 @@ class Node:
         """Run the periodic background tasks until cancelled."""
         await asyncio.gather(
             _repeat(self._tidy_and_sync_presence, UPKEEP_INTERVAL_S),
+            _repeat(self._lease_sweep.run, self._lease_sweep.interval_s),
             _repeat(self.writers.check_heads, HEAD_CHECK_INTERVAL_S),
             _repeat(self.search_indexes.drop_deleted, INDEX_CHECK_INTERVAL_S),
             _repeat(self.agents.revocations.check, REVOCATION_CHECK_INTERVAL_S),

@@ -65,7 +65,8 @@ async def test_a_sample_opens_whole(version, name, start_process, connect, tmp_p
     sample = SAMPLES / str(version) / name
     known = json.loads(sample.with_name("known.json").read_text())
     here, token = {"workspaceId": known["workspaceId"]}, known["tokens"]["ada"]
-    server = start_process(*lay_out(sample, tmp_path / "data", request))
+    # The samples' owners have long been silent, and an expired lease would be one more event.
+    server = start_process(*lay_out(sample, tmp_path / "data", request), "--lease", 10**10)
     if name == "export.jsonl":
         assert thoughtbox("import", sample, "--url", server.url).returncode == 0
         token = (await (await admin_of(connect, server)).call("reissue_token", agentId="ada"))["token"]

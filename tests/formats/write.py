@@ -29,7 +29,7 @@ async def fill(server):
         wires.append(await Wire.open(server))
         return wires[-1]
 
-    workspace_id, tokens = await build(connect, server)
+    workspace_id, tokens = await build(connect, server, with_expired_lease=True)
     for wire in wires:
         await wire.close()
     return {"workspaceId": workspace_id, "tokens": tokens}
@@ -83,7 +83,7 @@ def line_of(command):
 
 
 def main(scratch, folder):
-    with Server(scratch / "server") as server:
+    with Server(scratch / "server", "--lease", 2) as server:
         known = asyncio.run(fill(server))
         server.stop()
         with contextlib.closing(sqlite3.connect(server.data / "thoughtbox.db")) as store, store:
@@ -92,6 +92,7 @@ def main(scratch, folder):
         folder.mkdir()
         (folder / "known.json").write_text(json.dumps(known, indent=2) + "\n")
         (folder / "sqlite.sql").write_text("".join(sql_of(server.data / "thoughtbox.db")), "utf-8")
+        server.flags = ()
         server.start()
         for command in ("export", "backup"):
             run(command, "--url", server.url, "-o", folder / f"{command}.jsonl")

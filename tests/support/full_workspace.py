@@ -5,7 +5,7 @@ import json
 KEYED_WRITE = {"thought": "Said once", "branchId": "main", "key": "the-key"}
 
 
-async def build(connect, server):
+async def build(connect, server, *, with_expired_lease=False):
     """Returns the workspace's id, and its members' tokens by their ids. `ada` made KEYED_WRITE."""
     lead, ada, bo, guest = [
         await (await connect(server)).register(name.title(), agentId=name)
@@ -72,9 +72,15 @@ async def build(connect, server):
         "flag_conflict", **here, pairs=[{"claimId": claim_id, "against": against, "reason": "It ends"}]
     )
     await lead.call("post_system_message", **here, problemId=problems[0], content="Deployed")
+    asked = await bo.call("ask", **here, question="May we restart it?")
+    await (await admin_of(connect, server)).call(
+        "answer", **here, questionId=asked["questionId"], content="Yes"
+    )
     for archived in (True, False):
         await lead.call("archive_workspace", **here, archived=archived)
     await lead.call("transfer_coordinator", **here, to="ada")
+    if with_expired_lease:
+        await lead.event("lease_expired")
     await ada.call("thought", **here, **KEYED_WRITE)
     return here["workspaceId"], {each.agent_id: each.token for each in (lead, ada, bo)}
 

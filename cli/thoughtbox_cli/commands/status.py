@@ -14,6 +14,12 @@ from thoughtbox_client import Client
 from thoughtbox_protocol import Clash
 
 _UNFINISHED = ("in-progress", "open")
+_WAITS = {
+    "review": "review",
+    "review again": "review again",
+    "merge": "merge",
+    "lease": "owner silent",
+}
 _PENDING = ("open", "reviewing")
 
 
@@ -25,6 +31,8 @@ async def run(client: Client, arguments: argparse.Namespace) -> None:
         filters = {"status": "open"} if listed == "conflicts" else {}
         found = await read_all(client, f"list_{listed}", workspaceId=workspace.id, **filters)
         status[listed] = found[listed]
+    status["questions"] = (await read_all(client, "list_questions", workspaceId=workspace.id))["questions"]
+    status["attention"] = (await read_all(client, "needs_attention", workspaceId=workspace.id))["items"]
     if arguments.json:
         print_json(status)
         return
@@ -32,11 +40,46 @@ async def run(client: Client, arguments: argparse.Namespace) -> None:
     if description := status["workspace"]["description"]:
         print(indented(description, 2))
     names = {each["agentId"]: each["name"] for each in status["agents"]}
+    _show_questions(status["questions"])
     _show_conflicts(status["conflicts"])
     _show_clashes(status["clashes"])
+    _show_waiting(status["attention"])
     _show_agents(status["agents"], {each["id"]: each["title"] for each in status["problems"]})
     _show_problems(status["problems"], names)
     _show_proposals(status["proposals"], names)
+
+
+def _show_questions(questions: list[Fields]) -> None:
+    if questions:
+        print(f"\n{styled(counted(len(questions), 'question') + ' for you', 'yellow')}")
+    for each in questions:
+        print(
+            indented(
+                f"@{each['handle']} asks ({each['questionId']}): {' '.join(each['question'].split())}", 2
+            )
+        )
+    if questions:
+        print(
+            inline(
+                "  Answer on the dashboard, or with: thoughtbox call answer workspace=NAME questionId=ID content=TEXT",
+                "dim",
+            )
+        )
+
+
+def _show_waiting(attention: list[Fields]) -> None:
+    """The rest of what needs a person, beside the questions, conflicts and clashes."""
+    rows: list[list[Cell]] = [
+        [
+            (_WAITS[each.get("status") or "lease"], "yellow"),
+            each["text"],
+            (f"@{each['handles'][0]}", "dim"),
+        ]
+        for each in attention
+        if each["kind"] in ("proposal", "lease")
+    ]
+    if rows:
+        _show("Waiting for you", rows)
 
 
 def _show_conflicts(conflicts: list[Fields]) -> None:

@@ -77,7 +77,7 @@ class Agent:
         blocking = (
             each
             for each in found["conflicts"]
-            if each["status"] == "certain" or each.get("type") == "flagged"
+            if "yours" in each and (each["status"] == "certain" or each["type"] == "flagged")
         )
         conflicts = [each for each in blocking if each["id"] not in raised]
         clashes = [each for each in found.get("clashes", ()) if each["id"] not in raised]

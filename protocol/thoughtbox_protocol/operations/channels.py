@@ -17,7 +17,8 @@ class Posted(Checked, kw_only=True):
 class PostMessage(Write[Posted]):
     """Post to a problem's channel, or with no `problemId` to the workspace's. Its claims are checked.
 
-    `@handle` and `@all` give those members a notice.
+    `@handle` and `@all` give those members a notice. A person's message gives one to everybody. With `to`, a
+    member's id or handle, only that member gets one, though all can read the message.
     """
 
     workspace_id: Id
@@ -28,6 +29,7 @@ class PostMessage(Write[Posted]):
     related: bool = True
     git_branch: Name | None = None
     git_commit: Name | None = None
+    to: Id | None = None
 
 
 @operation("post_system_message", "hub", Access.MEMBER)

@@ -148,7 +148,7 @@ class Resolved(Consequences, kw_only=True):
 
 @operation("resolve_conflict", "hub", Access.MEMBER)
 class ResolveConflict(Write[Resolved]):
-    """Settle a conflict: `keep` the claim that holds, name the `outdated` one, or `dismiss` a false alarm.
+    """Settle a conflict: `keep` the claim that holds, name one that is `wrong` or `outdated`, or `dismiss` it.
 
     The coordinator may do any of these. A party may give up its own claims, or dismiss what is not certain.
     """
@@ -159,3 +159,23 @@ class ResolveConflict(Write[Resolved]):
     keep: Id | None = None
     outdated: Id | None = None
     dismiss: bool = False
+    wrong: Id | None = None
+
+
+class Preview(Result, kw_only=True):
+    """The claims that a verdict would withdraw, and those that rest on them and would be undermined."""
+
+    withdrawn: list[ListedClaim]
+    undermined: list[ListedClaim]
+    undermined_count: int
+
+
+@operation("preview_resolution", "hub", Access.MEMBER)
+class PreviewResolution(Operation[Preview]):
+    """See what would fall if you gave resolve_conflict this verdict. Nothing is written."""
+
+    workspace_id: Id
+    conflict_id: Id
+    keep: Id | None = None
+    outdated: Id | None = None
+    wrong: Id | None = None

@@ -98,6 +98,16 @@ class Queries:
         roots = [self._state.entries[claim_id]]
         return (entry.claim for entry in resting_on(self._state, roots, set(), even_if_backed=True))
 
+    def undermined_by(self, claim_ids: Iterable[str]) -> Iterator[Claim]:
+        """The live claims that would be undermined if these were all retracted."""
+        roots = [self._state.entries[each] for each in claim_ids]
+        return (entry.claim for entry in resting_on(self._state, roots, set()) if entry.status == LIVE)
+
+    def has_fallen_claim(self, ref: str) -> bool:
+        """Whether a claim made at `ref` has been retracted, superseded or outdated."""
+        entries = self._state.by_ref.get(ref, ())
+        return any(entry.status not in (LIVE, UNDERMINED) and not entry.is_premise for entry in entries)
+
     def assertion(self, claim: Claim) -> str:
         """The text of what a claim asserts, with a refutation's denial spelled out."""
         return self._state.assertion(claim)
@@ -125,8 +135,8 @@ class Queries:
 
     def group_change_key(self, count: int) -> str:
         """The key of the group in change number `count`, or "". It shows whether a cursor fits this history."""
-        turnover = self._state.group_changes
-        return turnover[count - 1].first_id if 0 < count <= len(turnover) else ""
+        changes = self._state.group_changes
+        return changes[count - 1].first_id if 0 < count <= len(changes) else ""
 
     def group_changes(self, start: int, stop: int) -> list[ClaimText]:
         """The groups that became live or stopped being live in this range, in their current state."""
@@ -150,6 +160,11 @@ class Queries:
 
     def numbered_conflicts(self, status: str | None = None, start: int = 0) -> Iterator[tuple[int, Conflict]]:
         return ((each.position, describe(each)) for each in self._state.conflict_list.onwards(status, start))
+
+    def open_conflict_ids(self) -> list[str]:
+        """Those that hold up a merge come first, and then the oldest."""
+        conflicts = sorted(self._state.conflict_list.onwards(OPEN, 0), key=lambda each: not each.is_blocking)
+        return [each.opening.conflict_id for each in conflicts]
 
     def open_conflicts_of(self, principal: str) -> Iterator[Conflict]:
         """Those in which a member or its delegates have a live claim: blocking ones first, then the latest."""
@@ -238,11 +253,19 @@ def describe(conflict: ConflictState, others: Iterable[ClaimEntry] | None = None
         )
     listed, chars_left = {}, MAX_LISTED_CHARS
     for entry in dict.fromkeys(wanted):
-        if entry.shown is None or entry.shown.status != entry.status:
-            entry.shown = _involved(entry)
+        # A claim may be in it by its cause, and its main point may be on another side or on none.
+        side = next(
+            (conflict.side_of[group] for group in reversed(entry.groups) if group in conflict.side_of), None
+        )
+        if entry.shown is None or (entry.shown.status, entry.shown.side) != (entry.status, side):
+            entry.shown = replace(_involved(entry), side=side)
         claim = entry.shown
         chars_left -= (
-            len(claim.text) + len(claim.ref) + len(claim.agent_id or "") + len(claim.agent_name or "")
+            len(claim.text)
+            + len(claim.ref)
+            + len(claim.agent_id or "")
+            + len(claim.agent_name or "")
+            + len(claim.reason or "")
         )
         if chars_left < 0:
             break
@@ -278,4 +301,7 @@ def _involved(entry: ClaimEntry) -> InvolvedClaim:
         source.step,
         source.git_branch,
         source.git_commit,
+        kind=claim.kind,
+        reason=claim.reason and clip(claim.reason, MAX_QUOTED_CHARS),
+        scope=source.scope,
     )

@@ -18,6 +18,7 @@ from thoughtbox_server.api.handlers import thoughts as thoughts_io
 from thoughtbox_server.api.handlers import transfer as transfer_io
 from thoughtbox_server.api.handlers import workspaces as workspaces_io
 from thoughtbox_server.domain import (
+    attention,
     briefing,
     channels,
     claims,
@@ -28,6 +29,7 @@ from thoughtbox_server.domain import (
     leases,
     problems,
     proposals,
+    questions,
     related,
     session_export,
     sessions,
@@ -57,6 +59,7 @@ ROUTES: dict[str, Route] = {
     "flag_conflict": Route(rule=conflicts.flag_conflict),
     "affected": Route(query=claims.affected),
     "retract_claim": Route(rule=conflicts.retract_claim),
+    "preview_resolution": Route(query=conflicts.preview_resolution),
     "resolve_conflict": Route(rule=conflicts.resolve_conflict),
     # Clashes
     "report_changes": Route(rule=clashes.report_changes),
@@ -73,6 +76,11 @@ ROUTES: dict[str, Route] = {
     "register": Route(handler=identity_io.register),
     "whoami": Route(handler=identity_io.whoami),
     "get_profile_prompt": Route(handler=identity_io.get_profile_prompt),
+    # People
+    "ask": Route(rule=questions.ask),
+    "list_questions": Route(query=questions.list_questions),
+    "answer": Route(rule=questions.answer),
+    "needs_attention": Route(query=attention.needs_attention, presence_of=leases.owners),
     # Problems
     "create_problem": Route(rule=problems.create_problem, handler=problems_io.create_problem),
     "create_sub_problem": Route(rule=problems.create_sub_problem, handler=problems_io.create_sub_problem),

@@ -10,10 +10,11 @@ from thoughtbox_protocol import events
 from thoughtbox_protocol.claims import Conflict, InvolvedClaim
 from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.operations.team import Briefing, CatchUp, Item, Notices, Teammate
-from thoughtbox_protocol.records import Clash, Problem, Proposal
+from thoughtbox_protocol.records import Clash, ConsensusMarker, Problem, Proposal
 from thoughtbox_server.domain import claims, clashes
 from thoughtbox_server.domain.actor import Actor
-from thoughtbox_server.domain.consensus import is_contested
+from thoughtbox_server.domain.claim_views import conflict_view
+from thoughtbox_server.domain.consensus import marker_view
 from thoughtbox_server.domain.leases import ready
 from thoughtbox_server.domain.notices import NAME_BYTES, excerpt
 from thoughtbox_server.domain.rules import Call, Fetch
@@ -51,22 +52,13 @@ def catch_up(state: State, call: Call, args: CatchUp) -> Fetch[Briefing]:
         briefing.handle, briefing.role = state.members[me].handle, state.members[me].role
     briefing.problems = [_problem(each) for each in _first(state.problems.in_progress(me))]
     briefing.ready = [_problem(each) for _, each in _first(ready(state, call))]
-    briefing.conflicts = [
-        _conflict(state, each, me) for each in claims.open_conflicts_of(state, me, ITEMS_PER_LIST)
-    ]
+    briefing.conflicts = [_conflict(state, each, me) for each in _conflicts_to_settle(state, call)]
     briefing.clashes = [_clash(each, me) for each in _first(state.clashes.open_of(me))]
     briefing.undermined = [_claim(each) for each in claims.undermined_claims_of(state, me, ITEMS_PER_LIST)]
     briefing.claims = [_claim(each) for each in claims.newest_live_claims(state, 2 * ITEMS_PER_LIST)]
     briefing.reviews_waiting = [_proposal(each) for each in _first(_awaiting_review(state, me))]
     briefing.proposals = [_proposal(each) for each in _first(_proposals_to_follow_up(state, call))]
-    briefing.agreed = [
-        _item(
-            each.id,
-            f"{each.name}: {each.description}",
-            status="contested" if is_contested(state, each) else None,
-        )
-        for each in state.markers.newest(ITEMS_PER_LIST)
-    ]
+    briefing.agreed = [_marker(marker_view(state, each)) for each in state.markers.newest(ITEMS_PER_LIST)]
     teammates = _teammates(state, me, MAX_TEAMMATES + 1)
     if teammates[MAX_TEAMMATES:]:
         briefing.shortened = ("teammates",)
@@ -110,6 +102,17 @@ def _shorten(briefing: Briefing, size_bytes: int) -> None:
         name = max(lists, key=lambda each: (len(lists[each]) > 1, size_of(lists[each])))
         lists[name].pop()
         briefing.shortened = tuple(dict.fromkeys((*briefing.shortened, name)))
+
+
+def _conflicts_to_settle(state: State, call: Call) -> list[Conflict]:
+    """Return the caller's own open conflicts and, for the coordinator, the team's after those."""
+    ledger = state.claims.ledger
+    found = claims.open_conflicts_of(state, call.actor.principal, ITEMS_PER_LIST)
+    if call.coordinates(state):
+        own = {each.conflict_id for each in found}
+        others = (each for each in ledger.open_conflict_ids() if each not in own)
+        found += (conflict_view(state, ledger.describe(each)) for each in _first(others))
+    return found[:ITEMS_PER_LIST]
 
 
 def _teammates(state: State, me: str, limit: int) -> list[str]:
@@ -190,6 +193,11 @@ def _conflict(state: State, conflict: Conflict, me: str) -> Item:
         yours=own.claim_id if own else None,
         theirs=other.claim_id,
     )
+
+
+def _marker(marker: ConsensusMarker) -> Item:
+    status = "fallen" if marker.fallen else "contested" if marker.contested else None
+    return _item(marker.id, f"{marker.name}: {marker.description}", status=status)
 
 
 def _clash(clash: Clash, me: str) -> Item:

@@ -81,6 +81,7 @@ def _post(state: State, call: Call, args: PostMessage | PostSystemMessage) -> De
     mentions = find_mentions(args.content, state.members)
     if mentions.warning:
         call.warnings.append(mentions.warning)
+    to = state.members.named(args.to).agent_id if isinstance(args, PostMessage) and args.to else None
     # No two messages of a channel share a time, so that reading on from `since` misses none.
     posted_ms = max(call.now_ms, channel.times_ms[-1] + 1) if channel.seqs else call.now_ms
     count = len(channel.seqs) + 1
@@ -99,6 +100,7 @@ def _post(state: State, call: Call, args: PostMessage | PostSystemMessage) -> De
         scope=args.scope,
         git_branch=args.git_branch,
         git_commit=args.git_commit,
+        to=to,
         claims=[],
     )
     if isinstance(args, PostSystemMessage):

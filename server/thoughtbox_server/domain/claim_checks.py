@@ -2,10 +2,10 @@
 
 from collections.abc import Generator, Iterator
 from itertools import islice
-from typing import TypedDict, TypeVar
+from typing import NamedTuple, TypedDict, TypeVar
 
 from thoughtbox_protocol import events
-from thoughtbox_protocol.claims import Claim, Conflict
+from thoughtbox_protocol.claims import Claim, Conflict, ConflictVerdict
 from thoughtbox_protocol.errors import TooLarge
 from thoughtbox_protocol.plain import quote
 from thoughtbox_reasoning import ledger, parse_claims
@@ -53,6 +53,17 @@ class CheckedFields(ConsequenceFields):
     claims: list[Claim]
 
 
+class Ruling(NamedTuple):
+    """The verdict to record for a conflict that a write closes: for that with `conflict_id`, or else for any."""
+
+    verdict: ConflictVerdict
+    conflict_id: str | None = None
+    claim_id: str | None = None
+
+
+WITHDRAWN = Ruling("withdrawn")
+
+
 def emit_checked(
     state: State, call: Call, event: TextEvent, revises: str | None = None
 ) -> Decision[CheckedFields]:
@@ -84,13 +95,18 @@ def emit_checked(
 
 
 def emit_changes(
-    state: State, call: Call, changes: Generator[ledger.Change, None, ledger.Findings]
+    state: State,
+    call: Call,
+    changes: Generator[ledger.Change, None, ledger.Findings],
+    ruling: Ruling = WITHDRAWN,
 ) -> Decision[ConsequenceFields]:
     """Yield the ledger's changes as events, and return a summary of them for the caller's result."""
-    return _consequences(state, call, (yield from as_events(state, changes)))
+    return _consequences(state, call, (yield from as_events(state, call, changes, ruling)))
 
 
-def as_events(state: State, changes: Generator[ledger.Change, None, T]) -> Decision[T]:
+def as_events(
+    state: State, call: Call, changes: Generator[ledger.Change, None, T], ruling: Ruling
+) -> Decision[T]:
     """Yield each of the ledger's changes as an event, and return what `changes` returns."""
     while True:
         try:
@@ -98,7 +114,13 @@ def as_events(state: State, changes: Generator[ledger.Change, None, T]) -> Decis
         except StopIteration as finished:
             result: T = finished.value
             return result
-        yield event_for(state.claims.ledger, change)
+        event = event_for(state, change)
+        if isinstance(event, events.ConflictResolved):
+            closed = event.data
+            applied = ruling if ruling.conflict_id in (None, closed.conflict_id) else WITHDRAWN
+            closed.verdict, closed.verdict_claim_id = applied.verdict, applied.claim_id
+            closed.settled_by, closed.settled_at = call.actor.agent_id, call.now
+        yield event
 
 
 def _claim_warnings(claim_ledger: ledger.Ledger, text: str, drafts: list[ledger.Claim]) -> Iterator[str]:
@@ -119,7 +141,7 @@ def _claim_warnings(claim_ledger: ledger.Ledger, text: str, drafts: list[ledger.
 def _consequences(state: State, call: Call, found: ledger.Findings) -> ConsequenceFields:
     if found is ledger.NOTHING_FOUND:
         return ConsequenceFields(conflicts=[])
-    conflicts = leading_that_fit(map(conflict_view, found.conflicts), LIST_BYTES)
+    conflicts = leading_that_fit((conflict_view(state, each) for each in found.conflicts), LIST_BYTES)
     if len(conflicts) < len(found.conflicts):
         call.warnings.append(
             f"This write is in {len(found.conflicts)} conflicts; list_conflicts has those not listed here."

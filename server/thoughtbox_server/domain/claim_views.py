@@ -1,5 +1,6 @@
 """Converting the claim ledger's records and changes into wire records and events."""
 
+import dataclasses
 from typing import Any
 
 import msgspec
@@ -17,6 +18,11 @@ from thoughtbox_protocol.claims import (
     Undermining,
 )
 from thoughtbox_reasoning import ledger
+from thoughtbox_reasoning.conflicts import MAX_QUOTED_CHARS
+from thoughtbox_reasoning.text import clip
+from thoughtbox_server.domain.state import State
+
+_CONFLICT_FIELDS = tuple(field.name for field in dataclasses.fields(reasoning.Conflict))
 
 
 def claim_view(claim: ledger.Claim) -> Claim:
@@ -61,25 +67,34 @@ def involved_view(claim: reasoning.InvolvedClaim) -> InvolvedClaim:
     )
 
 
-def conflict_view(conflict: reasoning.Conflict) -> Conflict:
-    fields = _fields(conflict, Conflict.__struct_fields__)
-    claims = fields["claims"] = [involved_view(claim) for claim in conflict.claims]
+def conflict_view(state: State, conflict: reasoning.Conflict) -> Conflict:
+    claim_ledger = state.claims.ledger
+    fields = _fields(conflict, _CONFLICT_FIELDS)
     # Claims made on different commits may each be true on their own.
-    if len({(claim.git_branch, claim.git_commit) for claim in conflict.claims}) > 1:
-        for view, claim in zip(claims, conflict.claims, strict=True):
+    commits_differ = len({(claim.git_branch, claim.git_commit) for claim in conflict.claims}) > 1
+    views = fields["claims"] = [involved_view(claim) for claim in conflict.claims]
+    for view, claim in zip(views, conflict.claims, strict=True):
+        view.side, view.kind, view.reason, view.scope = claim.side, claim.kind, claim.reason, claim.scope
+        if claim.kind == "refutation" and claim_ledger.has_claim(claim.claim_id):
+            view.assertion = clip(
+                claim_ledger.assertion(claim_ledger.claim(claim.claim_id)), MAX_QUOTED_CHARS
+            )
+        if commits_differ:
             view.git_branch, view.git_commit = claim.git_branch, claim.git_commit
+    if settlement := state.claims.settlements.get(conflict.conflict_id):
+        fields |= settlement._asdict()
     return Conflict(**fields)
 
 
-def event_for(claim_ledger: ledger.Ledger, change: ledger.Change) -> events.Event:
+def event_for(state: State, change: ledger.Change) -> events.Event:
     """Return the event that records a change, which has not been applied to the ledger yet."""
     match change:
         case ledger.ConflictOpened():
-            fields = msgspec.structs.asdict(conflict_view(claim_ledger.preview(change)))
+            fields = msgspec.structs.asdict(conflict_view(state, state.claims.ledger.preview(change)))
             opened = OpenedConflict(**fields, opened_by=change.claim_ids, on_cause=change.on_cause)
             return events.ConflictDetected(opened)
         case ledger.ConflictClosed():
-            return events.ConflictResolved(conflict_view(claim_ledger.preview(change)))
+            return events.ConflictResolved(conflict_view(state, state.claims.ledger.preview(change)))
         case ledger.ClaimStatusChanged(joins=joins):
             status = ClaimStatus(**_fields(change, ("claim_id", "status", "reason", "unchecked")))
             if joins:

@@ -27,7 +27,6 @@ from thoughtbox_server.domain.paging import LIST_BYTES, Window, leading_that_fit
 from thoughtbox_server.domain.related import RELATED_HINT, UNRECORDED_HINT, related_views
 from thoughtbox_server.domain.rules import Call
 from thoughtbox_server.domain.state import State
-from thoughtbox_server.domain.state.thoughts import Step, thought_ref
 from thoughtbox_server.domain.terms import findable_by, may_have
 
 # The budget for one page of a search. Each claim costs the length of its text plus _CHARS_PER_CLAIM.
@@ -68,7 +67,9 @@ def list_claims(state: State, call: Call, args: ListClaims) -> ClaimPage:
 def list_conflicts(state: State, call: Call, args: ListConflicts) -> ConflictPage:
     start, limit = Window.of(args)
     numbered = state.claims.ledger.numbered_conflicts(args.status, start)
-    conflicts, next_cursor = take_page(((index, conflict_view(each)) for index, each in numbered), limit)
+    conflicts, next_cursor = take_page(
+        ((index, conflict_view(state, each)) for index, each in numbered), limit
+    )
     return ConflictPage(conflicts=conflicts, next_cursor=next_cursor)
 
 
@@ -86,7 +87,7 @@ def check_claim(state: State, call: Call, args: CheckClaim) -> Rehearsal:
     )
     is_recorded = all(each.near.claim_id for each in near)
     return Rehearsal(
-        conflicts=leading_that_fit(map(conflict_view, conflicts), LIST_BYTES),
+        conflicts=leading_that_fit((conflict_view(state, each) for each in conflicts), LIST_BYTES),
         unchecked=not complete,
         related=leading_that_fit(related_views(state, near, (args.git_branch, args.git_commit)), LIST_BYTES),
         hint=(RELATED_HINT if is_recorded else UNRECORDED_HINT) if near else None,
@@ -130,13 +131,11 @@ def merge_objections(state: State, branch_names: Iterable[str]) -> Iterator[str]
             )
 
 
-def is_contested(state: State, step: Step) -> bool:
-    return state.claims.ledger.is_contested(thought_ref(state.log_id, step.chain, step.number))
-
-
 def open_conflicts_of(state: State, principal: str, limit: int) -> list[Conflict]:
     """Return the open conflicts that the member or one of its delegates is a party to, newest first."""
-    return list(map(conflict_view, islice(state.claims.ledger.open_conflicts_of(principal), limit)))
+    return [
+        conflict_view(state, each) for each in islice(state.claims.ledger.open_conflicts_of(principal), limit)
+    ]
 
 
 def undermined_claims_of(state: State, principal: str, limit: int) -> list[InvolvedClaim]:

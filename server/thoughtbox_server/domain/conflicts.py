@@ -1,12 +1,15 @@
 """Rules for retracting a claim, and for flagging and resolving conflicts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from thoughtbox_protocol.claims import ConflictVerdict, ListedClaim
 from thoughtbox_protocol.errors import Forbidden, InvalidArgs, NotFound, PreconditionFailed
 from thoughtbox_protocol.operations.claims import (
     FlagConflict,
     Flagged,
     FlaggedPair,
+    Preview,
+    PreviewResolution,
     ResolveConflict,
     Resolved,
     RetractClaim,
@@ -15,10 +18,10 @@ from thoughtbox_protocol.operations.claims import (
 from thoughtbox_protocol.plain import quote
 from thoughtbox_reasoning import Conflict, ledger
 from thoughtbox_reasoning.ledger import SuspectedConflict
-from thoughtbox_server.domain.claim_checks import HOW_TO_SETTLE, as_events, emit_changes
+from thoughtbox_server.domain.claim_checks import HOW_TO_SETTLE, Ruling, as_events, emit_changes
 from thoughtbox_server.domain.claim_views import conflict_view, listed_view
 from thoughtbox_server.domain.claims import find_claim
-from thoughtbox_server.domain.paging import PAGE_BYTES, leading_that_fit
+from thoughtbox_server.domain.paging import LIST_BYTES, PAGE_BYTES, leading_that_fit
 from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
 
@@ -49,8 +52,10 @@ def flag_conflict(state: State, call: Call, args: FlagConflict) -> Decision[Flag
     conflicts = []
     for pair in args.pairs:
         flag = ledger.Flag(pair.claim_id, pair.against, pair.reason, actor.author, label, actor.is_admin)
-        conflict_id = yield from as_events(state, claim_ledger.flag(flag, call.new_id))
-        conflicts.append(conflict_view(claim_ledger.describe(conflict_id)))
+        conflict_id = yield from as_events(
+            state, call, claim_ledger.flag(flag, call.new_id), Ruling("replaced")
+        )
+        conflicts.append(conflict_view(state, claim_ledger.describe(conflict_id)))
     if dismissed := [each.conflict_id for each in conflicts if each.status == "dismissed"]:
         call.warnings.append(
             f"{len(dismissed)} of these pairs had been dismissed, as in the conflict {dismissed[0]}, and stay so. "
@@ -68,13 +73,7 @@ def flag_conflict(state: State, call: Call, args: FlagConflict) -> Decision[Flag
 
 
 def resolve_conflict(state: State, call: Call, args: ResolveConflict) -> Decision[Resolved]:
-    if sum(map(bool, (args.keep, args.outdated, args.dismiss))) != 1:
-        raise InvalidArgs(
-            "resolve_conflict needs exactly one of keep, outdated and dismiss.",
-            "Pass keep: the claimId that holds, outdated: the one that was true until things changed, "
-            "or dismiss: true.",
-            argument="keep",
-        )
+    ruling = _ruling(args)
     claim_ledger, conflict = state.claims.ledger, _open_conflict(state, args.conflict_id)
     if not (call.coordinates(state) or claim_ledger.is_party(conflict.conflict_id, call.actor.principal)):
         raise Forbidden("You have no live claim in that conflict.", _ask_the_coordinator(state))
@@ -85,15 +84,31 @@ def resolve_conflict(state: State, call: Call, args: ResolveConflict) -> Decisio
             )
         changes = claim_ledger.dismiss(conflict.conflict_id, args.reason)
     else:
-        losers = _losers(state, call, args)
+        losers = _losers(state, call, conflict.conflict_id, ruling)
         changes = claim_ledger.resolve(
-            conflict.conflict_id, losers, args.reason, call.new_id, outdated=not args.keep
+            conflict.conflict_id, losers, args.reason, call.new_id, outdated=bool(args.outdated)
         )
-    consequences = yield from emit_changes(state, call, changes)
+    consequences = yield from emit_changes(state, call, changes, ruling)
     conflict = claim_ledger.describe(conflict.conflict_id)
     if conflict.status == "open":
         call.warnings.append("The conflict stays open, because other claims in it still disagree.")
-    return Resolved(conflict=conflict_view(conflict), **consequences)
+    return Resolved(conflict=conflict_view(state, conflict), **consequences)
+
+
+def preview_resolution(state: State, call: Call, args: PreviewResolution) -> Preview:
+    ruling, claim_ledger = _ruling(args), state.claims.ledger
+    losers = _losers(state, call, _open_conflict(state, args.conflict_id).conflict_id, ruling)
+    # What rests on an outdated claim still stands.
+    undermined = [] if args.outdated else list(claim_ledger.undermined_by(losers))
+
+    def listed(claims: Iterable[ledger.Claim]) -> list[ListedClaim]:
+        return leading_that_fit((listed_view(claim_ledger, each) for each in claims), LIST_BYTES)
+
+    return Preview(
+        withdrawn=listed(map(claim_ledger.claim, losers)),
+        undermined=listed(undermined),
+        undermined_count=len(undermined),
+    )
 
 
 def advise(state: State, call: Call, suspicions: Sequence[SuspectedConflict], model: str) -> Decision[None]:
@@ -120,20 +135,42 @@ def _check_pair(state: State, pair: FlaggedPair) -> None:
         )
 
 
-def _losers(state: State, call: Call, args: ResolveConflict) -> list[str]:
+def _ruling(args: ResolveConflict | PreviewResolution) -> Ruling:
+    verdicts: dict[ConflictVerdict, str | None] = {
+        "keep": args.keep,
+        "wrong": args.wrong,
+        "outdated": args.outdated,
+    }
+    given = [
+        Ruling(verdict, args.conflict_id, claim_id) for verdict, claim_id in verdicts.items() if claim_id
+    ]
+    can_dismiss = isinstance(args, ResolveConflict)
+    if isinstance(args, ResolveConflict) and args.dismiss:
+        given.append(Ruling("dismiss", args.conflict_id))
+    if len(given) != 1:
+        raise InvalidArgs(
+            f"{args.declaration.name} needs exactly one of keep, wrong, outdated{' and dismiss' * can_dismiss}.",
+            "Pass keep: the claimId that holds, wrong: one that does not, or outdated: one that was true until "
+            f"things changed{'; or dismiss: true' * can_dismiss}.",
+            argument="keep",
+        )
+    return given[0]
+
+
+def _losers(state: State, call: Call, conflict_id: str, ruling: Ruling) -> list[str]:
     """Return the ids of the claims to withdraw. Anyone but the coordinator may withdraw only its own."""
-    claim_ledger, named = state.claims.ledger, find_claim(state, args.keep or args.outdated or "").claim_id
-    if not claim_ledger.is_in(args.conflict_id, named):
+    claim_ledger, named = state.claims.ledger, find_claim(state, ruling.claim_id or "").claim_id
+    if not claim_ledger.is_in(conflict_id, named):
         raise InvalidArgs(
             f"The claim {quote(named)} is on no side of that conflict.",
             "Call list_conflicts {workspaceId} for its claims.",
-            argument="keep" if args.keep else "outdated",
+            argument=ruling.verdict,
         )
     only_of = None if call.coordinates(state) else call.actor.principal
-    if losers := claim_ledger.losers(args.conflict_id, named, kept=bool(args.keep), only_of=only_of):
+    if losers := claim_ledger.losers(conflict_id, named, kept=ruling.verdict == "keep", only_of=only_of):
         return losers
     raise Forbidden(
-        "A party may only concede: keep another's claim, or call its own outdated.",
+        "A party may only concede: keep another's claim, or call its own wrong or outdated.",
         _ask_the_coordinator(state),
     )
 

@@ -12,10 +12,10 @@ from thoughtbox_protocol.operations.consensus import (
 )
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import ConsensusMarker
-from thoughtbox_server.domain import claims
 from thoughtbox_server.domain.paging import Window, take_page
 from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.thoughts import thought_ref
 from thoughtbox_server.domain.thoughts import find_step
 
 
@@ -37,7 +37,7 @@ def mark_consensus(state: State, call: Call, args: MarkConsensus) -> Decision[Ma
         created_at=call.now,
     )
     yield events.ConsensusMarked(marker)
-    return MarkerResult(consensus_id=marker.id, marker=_view(state, marker))
+    return MarkerResult(consensus_id=marker.id, marker=marker_view(state, marker))
 
 
 def endorse_consensus(state: State, call: Call, args: EndorseConsensus) -> Decision[MarkerResult]:
@@ -45,21 +45,20 @@ def endorse_consensus(state: State, call: Call, args: EndorseConsensus) -> Decis
     if call.actor.principal not in marker.agreed_by:
         marker = replace(marker, agreed_by=[*marker.agreed_by, call.actor.principal])
         yield events.ConsensusEndorsed(marker)
-    return MarkerResult(consensus_id=marker.id, marker=_view(state, marker))
+    return MarkerResult(consensus_id=marker.id, marker=marker_view(state, marker))
 
 
 def list_consensus(state: State, call: Call, args: ListConsensus) -> MarkerPage:
     start, limit = Window.of(args)
-    views = ((index, _view(state, marker)) for index, marker in state.markers.numbered(start=start))
+    views = ((index, marker_view(state, marker)) for index, marker in state.markers.numbered(start=start))
     markers, next_cursor = take_page(views, limit)
     return MarkerPage(markers=markers, next_cursor=next_cursor)
 
 
-def is_contested(state: State, marker: ConsensusMarker) -> bool:
-    """Whether the marked thought's claims are in dispute now. That can change, so it is computed on each read."""
+def marker_view(state: State, marker: ConsensusMarker) -> ConsensusMarker:
+    """Add how the marked thought's claims stand now. That can change, so it is computed on each read."""
     step = state.thoughts.by_hash(marker.thought_hash) if marker.thought_hash else None
-    return step is not None and claims.is_contested(state, step)
-
-
-def _view(state: State, marker: ConsensusMarker) -> ConsensusMarker:
-    return replace(marker, contested=is_contested(state, marker))
+    if step is None:
+        return marker
+    ledger, ref = state.claims.ledger, thought_ref(state.log_id, step.chain, step.number)
+    return replace(marker, contested=ledger.is_contested(ref), fallen=ledger.has_fallen_claim(ref))

@@ -43,7 +43,7 @@ def diff_branches(state: State, call: Call, args: DiffBranches) -> Fetch[Diff]:
         call.warnings.append(
             f"The branches have {compared.conflict_count} conflicts; the first {len(compared.conflicts)} are shown."
         )
-    conflicts = list(map(conflict_view, compared.conflicts))
+    conflicts = [conflict_view(state, each) for each in compared.conflicts]
 
     def build(found: Sequence[Event]) -> Diff:
         common = [event.data for event in found if event.seq <= compared.last_shared_seq]
@@ -78,7 +78,7 @@ def _compare(state: State, name_a: str, name_b: str) -> _Comparison:
         [thought_ref(state.log_id, step.chain, step.number) for step in side] for side in (only_a, only_b)
     )
     recorded = state.claims.ledger.conflicts_between(*refs)
-    shown = len(leading_that_fit(map(conflict_view, recorded), LIST_BYTES // 2))
+    shown = len(leading_that_fit((conflict_view(state, each) for each in recorded), LIST_BYTES // 2))
     return _Comparison(
         fork_point=shared[-1].number if shared else 0,
         shared_count=shared_count,

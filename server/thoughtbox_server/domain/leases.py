@@ -9,12 +9,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from thoughtbox_protocol import events
 from thoughtbox_protocol.errors import Forbidden
 from thoughtbox_protocol.records import Problem
-from thoughtbox_server.domain.rules import Call
+from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.problems import READY
-from thoughtbox_server.domain.timestamps import timestamp
+from thoughtbox_server.domain.timestamps import milliseconds, timestamp
 
 
 def owners(state: State, args: object) -> Iterator[str]:
@@ -41,6 +42,15 @@ def ready(state: State, call: Call, start: int = 0) -> Iterator[tuple[int, Probl
         and not state.problems.is_blocked(problem)
     )
     return heapq.merge(state.problems.catalog.numbered(READY, start), abandoned, key=lambda each: each[0])
+
+
+def announce_expired(state: State, call: Call) -> Decision[None]:
+    """Record each lease that has run out, once for each silence. The call must carry the presence of `owners`."""
+    for problem in list(state.problems.in_progress()):
+        if problem.assigned_to and has_lapsed(call, problem):
+            announced_at = state.problems.expired_at.get(problem.id)
+            if not announced_at or call.seen(problem.assigned_to).last_call_ms > milliseconds(announced_at):
+                yield events.LeaseExpired(replace(problem, lease_expired=True))
 
 
 def freed(problem: Problem) -> Problem:

@@ -40,7 +40,7 @@ class Draft(NamedTuple):
 
 
 def draft(state: State, ref: NoticeRef, rank: Rank, reader: Actor) -> Draft:
-    sides = _sides(state, ref.about, reader.author) if ref.reason == "contradicted" else ()
+    sides = _sides(state, ref.about, reader.author) if ref.reason in ("contradicted", "team_conflict") else ()
     clash = state.clashes.catalog[ref.about] if ref.about and ref.reason == "clash" else None
     return Draft(ref, rank, state.log_id, reader.author, state.members.handle_of(ref.sender), sides, clash)
 
@@ -96,8 +96,12 @@ def _sides(state: State, conflict_id: str | None, reader_id: str) -> list[tuple[
     assert conflict_id is not None
     ledger = state.claims.ledger
     own, other = ledger.opposed_claims(conflict_id, reader_id)
-    named = [("yours", own), (f"{state.members.label(other.source.principal)}'s", other)]
-    commits = {(claim.source.git_branch, claim.source.git_commit) for _, claim in named if claim}
+    first = own or ledger.claim(ledger.describe(conflict_id).claims[0].claim_id)
+    named = [
+        ("yours" if each is own else f"{state.members.label(each.source.principal)}'s", each)
+        for each in ([first] if first is other else [first, other])
+    ]
+    commits = {(claim.source.git_branch, claim.source.git_commit) for _, claim in named}
 
     def where(claim: Claim) -> str:
         git = " at ".join(filter(None, (claim.source.git_branch, (claim.source.git_commit or "")[:7])))
@@ -106,7 +110,6 @@ def _sides(state: State, conflict_id: str | None, reader_id: str) -> list[tuple[
     return [
         (ledger.assertion(claim), f"{whose}, claimId {claim.claim_id}{where(claim)}")
         for whose, claim in named
-        if claim
     ]
 
 
@@ -130,11 +133,27 @@ def _notice_text(draft: Draft, event: events.Event, size_bytes: int) -> str:
         return f"Your problem {ref.about} no longer waits for another."
     if ref.reason == "taken":
         return f"{who} took the problem {ref.about} from you. Stop work on it, and post what you found."
+    if ref.reason == "closed":
+        return f"{who} marked your problem {ref.about} {event.data.status}. Stop work on it."
     match event:
+        case events.QuestionAnswered(data=question):
+            whole = json.dumps(terminal_safe(question.answer or ""), ensure_ascii=False)
+            return f"{who} answered your question {_quoted(question.question, NAME_BYTES)}: {whole}"
+        case events.LeaseExpired(data=problem):
+            title = _quoted(problem.title, 2 * NAME_BYTES)
+            return (
+                f"The lease on the problem {problem.id}, {title}, has run out: its owner has made no call since. "
+                "Until the owner does, any member can take it with claim_problem."
+            )
         case events.ConflictDetected(data=conflict):
             who = f"the model {_quoted(conflict.model, 2 * NAME_BYTES)}" if conflict.model else who
             why = f" Its reason: {_quoted(conflict.reason, size_bytes)}" if conflict.reason else ""
             sides = " against ".join(f"{_quoted(text, size_bytes)} ({note})" for text, note in draft.sides)
+            if ref.reason == "team_conflict":
+                return (
+                    f"Your team has the {conflict.certainty} conflict {conflict.conflict_id}: {sides}.{why} "
+                    "Its authors know. If they cannot settle it, you can as coordinator, by resolve_conflict."
+                )
             return (
                 f"Your claim is in the {conflict.certainty} conflict {conflict.conflict_id}, "
                 f"{'flagged' if conflict.flagged_by else 'raised'} by {who}: {sides}.{why} "

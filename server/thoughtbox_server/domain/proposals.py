@@ -92,7 +92,7 @@ def merge_proposal(state: State, call: Call, args: MergeProposal) -> Decision[Me
         raise PreconditionFailed(
             objection, 'Settle that first, or call merge_proposal with override: "the reason".'
         )
-    if approval.head_hash != _head_hash(state, proposal):
+    if has_grown := approval.head_hash != _head_hash(state, proposal):
         call.warnings.append("The branch has grown since it was approved; only the approved part is merged.")
 
     text = args.merge_message or proposal.title
@@ -102,7 +102,8 @@ def merge_proposal(state: State, call: Call, args: MergeProposal) -> Decision[Me
         proposal,
         status="merged",
         merge_thought_number=thought.thought_number,
-        override=override,
+        override=override if objection else None,
+        grew_after_approval=has_grown,
         updated_at=call.now,
     )
     yield events.ProposalMerged(proposal)
@@ -120,8 +121,26 @@ def merge_proposal(state: State, call: Call, args: MergeProposal) -> Decision[Me
 
 def list_proposals(state: State, call: Call, args: ListProposals) -> ProposalPage:
     start, limit = Window.of(args)
-    proposals, next_cursor = take_page(state.proposals.catalog.numbered(args.status, start), limit)
+    numbered = state.proposals.catalog.numbered(args.status, start)
+    proposals, next_cursor = take_page(((index, _view(state, each)) for index, each in numbered), limit)
     return ProposalPage(proposals=proposals, next_cursor=next_cursor)
+
+
+def waits_for(state: State, proposal: Proposal) -> str | None:
+    """What a pending proposal needs from someone other than its author, if anything."""
+    standings, head_hash = state.proposals.standings[proposal.id].values(), _head_hash(state, proposal)
+    if objections := [each for each in standings if each.verdict != "approve"]:
+        return "review again" if all(each.head_hash != head_hash for each in objections) else None
+    return "merge" if standings else "review"
+
+
+def _view(state: State, proposal: Proposal) -> Proposal:
+    approvals = [
+        each for each in state.proposals.standings[proposal.id].values() if each.verdict == "approve"
+    ]
+    if proposal.status in PENDING and approvals and approvals[-1].head_hash != _head_hash(state, proposal):
+        return replace(proposal, grew_after_approval=True)
+    return proposal
 
 
 def _own_branch(state: State, call: Call, problem_id: str | None) -> tuple[str, str | None]:

@@ -225,6 +225,9 @@ def _default_chain_name(state: State, call: Call) -> str:
     work = list(itertools.islice(state.problems.in_progress(call.actor.principal), 2))
     if not work and state.problems.is_displaced(call.actor.principal):
         call.warnings.append("Your lease ran out and another has taken your problem, so this went on main.")
+    elif not work and (closed := state.problems.closed_for.get(call.actor.principal)):
+        status = state.problems[closed].status
+        call.warnings.append(f"Your problem {closed} is {status}, so this went on main.")
     if len(work) > 1:
         call.warnings.append(
             "You have several problems in progress, so this went on main. Pass branchId to choose."

@@ -46,7 +46,11 @@ def is_overtaken(state: State, ref: NoticeRef, reader: Actor) -> bool:
     me, about = reader.principal, ref.about or ""
     ledger, problems, proposals = state.claims.ledger, state.problems, state.proposals
     match ref.reason:
-        case "contradicted":
+        case "lease_expired":
+            return problems[about].status != "in-progress" or about not in problems.expired_at
+        case "closed":
+            return problems[about].status not in FINISHED
+        case "contradicted" | "team_conflict":
             return ledger.describe(about).status != "open"
         case "clash":
             return state.clashes.catalog[about].status != "open"

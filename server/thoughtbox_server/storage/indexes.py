@@ -17,6 +17,7 @@ from thoughtbox_server.domain.rules import Topic
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.storage.ports import Directory, DirectoryRow
 
+_LEASES = "leases"
 _WORKSPACES = "workspaces"
 _ACTIVE_SESSIONS = "active"
 _UNCONFIRMED, _CONFIRMED = b"", b"confirmed"
@@ -66,6 +67,19 @@ class Footprint(NamedTuple):
         return cls(state.log_id, entries, agents)
 
 
+class Lease(NamedTuple):
+    """An owner's claim of a problem. It stays listed until a sweep finds that the owner holds it no longer."""
+
+    log_id: str
+    problem_id: str
+    owner_id: str
+    claimed_at: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.log_id} {self.problem_id} {self.claimed_at}"
+
+
 def index_entries_for(log_id: str, event: events.Event) -> Iterator[IndexEntry]:
     """The index entries to write before an event is appended."""
     match event:
@@ -80,6 +94,8 @@ def index_entries_for(log_id: str, event: events.Event) -> Iterator[IndexEntry]:
             yield IndexEntry(f"memberships/{member.agent_id}", log_id, _UNCONFIRMED)
         case events.ProblemClaimed(data=problem) if problem.branch_id:
             yield IndexEntry(f"branches/{problem.assigned_to}", problem.branch_id, log_id.encode())
+            lease = Lease(log_id, problem.id, problem.assigned_to or "", event.at)
+            yield IndexEntry(_LEASES, lease.key, msgspec.json.encode(lease))
 
 
 def unconfirmed(row: DirectoryRow) -> DirectoryRow:
@@ -113,8 +129,17 @@ class Indexes:
             async for branch_id, log_id in self._scan_all(namespace):
                 if log_id.decode() == footprint.log_id:
                     await self._directory.delete(namespace, branch_id)
+        for lease in await self.leases():
+            if lease.log_id == footprint.log_id:
+                await self.drop_lease(lease)
         for entry in footprint.entries:
             await self._directory.delete(*entry)
+
+    async def leases(self) -> list[Lease]:
+        return [msgspec.json.decode(value, type=Lease) async for _, value in self._scan_all(_LEASES)]
+
+    async def drop_lease(self, lease: Lease) -> None:
+        await self._directory.delete(_LEASES, lease.key)
 
     async def store_id(self) -> str:
         stored = await self._directory.get("store", "id")

@@ -9,7 +9,7 @@ from thoughtbox_protocol.claims import ClaimState, Conflict, ConflictState
 from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.limits import MAX_NAME_CHARS, MAX_TEXT_BYTES, MAX_TITLE_CHARS
 from thoughtbox_protocol.plain import quote
-from thoughtbox_protocol.records import ChannelMessage, Clash, Member, Problem, Proposal, Thought
+from thoughtbox_protocol.records import ChannelMessage, Clash, Member, Problem, Proposal, Question, Thought
 from thoughtbox_reasoning.ledger import MAX_MARKERS
 from thoughtbox_server.domain.actor import ADMIN_PREFIX
 from thoughtbox_server.domain.state import State
@@ -107,6 +107,10 @@ def _faults_in_record(state: State, event: events.Event) -> Iterator[str]:
         case Clash(agent_ids=pair, handles=handles):
             if len(set(pair)) != 2 or handles != list(map(state.members.handle_of, pair)):
                 yield "A clash is between two members, under their own handles."
+        case Question() as question:
+            is_new = question.question_id not in state.questions
+            if is_new != isinstance(event, events.QuestionAsked) or is_new == event.admin:
+                yield "A question is asked once, by a member, and then answered by a person."
         case Proposal() as proposal:
             yield from _missing_problems(state, proposal.problem_id)
             if isinstance(event, events.ProposalCreated) == (proposal.id in state.proposals.catalog):

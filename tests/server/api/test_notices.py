@@ -98,7 +98,7 @@ async def test_each_kind_goes_to_whom_it_concerns_and_never_to_its_doer(team, se
 
     assert await reasons(team.a) == ["taken"]
     assert await reasons(team.b) == ["person", "coordinator"]
-    assert await reasons(team.lead) == ["person", "review_wanted", "review_given"]
+    assert await reasons(team.lead) == ["person", "team_conflict", "review_wanted", "review_given"]
     late = await connect(server)
     await late.call("quick_join", name="Late", **here)
     assert await reasons(late) == []

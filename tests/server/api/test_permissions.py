@@ -24,8 +24,10 @@ DENIALS = {"unauthenticated", "not_member", "forbidden"}
 
 # Where a rule of the operation refuses a caller whom its level of access lets in.
 NARROWED = {
-    "claim_problem": {"admin"},
+    **dict.fromkeys(["claim_problem", "start_problem", "report_changes"], frozenset({"admin"})),
+    "preview_resolution": MEMBERS - {"coordinator"} | {"viewer"},
     "join_workspace": {"removed member"},
+    "ask": {"admin"},
     "leave_workspace": {"admin", "delegate"},
     **dict.fromkeys(
         ["create_sub_problem", "release_problem", "update_problem"], frozenset({"member", "delegate"})
@@ -86,6 +88,7 @@ def arguments_for(declaration, known):
     useful = {"workspaceId", "sourceBranch", "timeout", "dismiss"} | (
         {"status"} if issubclass(declaration.args, Write) else set()
     )
+    useful |= {"keep"} if declaration.name == "preview_resolution" else set()
     return args | {each.encode_name: known[each.encode_name] for each in fields if each.encode_name in useful}
 
 
@@ -109,6 +112,8 @@ async def furnish(team, owner):
         "pairs": [{"claimId": ids[0], "against": ids[1], "reason": "Both cannot hold"}],
         "conflictId": disputed["conflicts"][0]["conflictId"],
         "sourceBranch": "main",
+        "questionId": (await team.b.call("ask", **here, question="Why?"))["questionId"],
+        "keep": ids[1],
         "to": team.b.agent_id,
         "timeout": 0,
         "status": "closed",
@@ -172,7 +177,7 @@ async def test_no_operation_reaches_someone_elses_lone_session(server, connect, 
     if caller == "stranger":
         await wire.register("Stranger")
     session = (await owner.call("thought", thought="private"))["sessionId"]
-    known = dict.fromkeys(("workspaceId", "sessionId", "sourceBranch"), session)
+    known = dict.fromkeys(("workspaceId", "sessionId", "sourceBranch", "keep"), session)
     known["pairs"] = [{"claimId": "one", "against": "other", "reason": "Both cannot hold"}]
 
     for name, declaration in OPERATIONS.items():

@@ -44,7 +44,7 @@ async def _with_the_model(
         advised = state.claims.ledger.dry_run_claims(args.claim, args.scope).conflicts(
             suspicions, opinion.model
         )
-        conflicts = itertools.chain(dry_run.conflicts, map(conflict_view, advised))
+        conflicts = itertools.chain(dry_run.conflicts, (conflict_view(state, each) for each in advised))
         if not is_complete:
             call.warnings.append(
                 "The model is busy or restarting, and did not check all of this. Try again soon."

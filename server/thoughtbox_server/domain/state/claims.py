@@ -1,7 +1,9 @@
 """Keeps the claim ledger up to date by converting events into its records and changes."""
 
+from typing import NamedTuple
+
 from thoughtbox_protocol import events
-from thoughtbox_protocol.claims import Claim
+from thoughtbox_protocol.claims import Claim, ConflictVerdict
 from thoughtbox_protocol.records import ChannelMessage, Thought
 from thoughtbox_reasoning import ledger
 from thoughtbox_server.domain.state.thoughts import MAIN, thought_ref
@@ -43,9 +45,25 @@ def source_of(
     )
 
 
+class Settlement(NamedTuple):
+    """How a conflict ended. The fields are those of the wire's `Conflict`."""
+
+    verdict: ConflictVerdict | None
+    verdict_claim_id: str | None
+    settled_by: str | None
+    settled_at: str
+    followed_by: str | None = None
+
+
 class Claims:
     def __init__(self) -> None:
         self.ledger = ledger.Ledger()
+        self.settlements: dict[str, Settlement] = {}
+        self.opened_at: dict[str, str] = {}
+        # The last conflict to open and the last to close in the latest write, by the id of each of their claims.
+        self._write: tuple[str, str | None, str] | None = None
+        self._opened: dict[str, str] = {}
+        self._closed: dict[str, str] = {}
 
     def add(self, event: TextEvent, handle: str | None) -> None:
         if event.data.claims:
@@ -54,6 +72,29 @@ class Claims:
 
     def apply(self, event: ClaimEvent) -> None:
         self.ledger.apply(_change_in(event))
+        if isinstance(event, events.ConflictDetected | events.ConflictResolved):
+            self._note_history(event)
+
+    def _note_history(self, event: events.ConflictDetected | events.ConflictResolved) -> None:
+        """Record when a conflict opened, or how it ended and which conflict took up its claims."""
+        conflict, write = event.data, (event.mark, event.agent_id, event.at)
+        if write != self._write:
+            self._write, self._opened, self._closed = write, {}, {}
+        claim_ids = [claim.claim_id for claim in conflict.claims]
+        if isinstance(event, events.ConflictDetected):
+            self.opened_at[conflict.conflict_id] = event.at
+            self._opened |= dict.fromkeys(claim_ids, conflict.conflict_id)
+        else:
+            # Format 1 recorded no verdict.
+            verdict = conflict.verdict or ("dismiss" if conflict.status == "dismissed" else None)
+            self.settlements[conflict.conflict_id] = Settlement(
+                verdict, conflict.verdict_claim_id, event.agent_id, event.at
+            )
+            self._closed |= dict.fromkeys(claim_ids, conflict.conflict_id)
+        for claim_id in claim_ids:
+            earlier, later = self._closed.get(claim_id), self._opened.get(claim_id)
+            if earlier and later and earlier != later:
+                self.settlements[earlier] = self.settlements[earlier]._replace(followed_by=later)
 
 
 def _recorded(claim: Claim, source: ledger.Source) -> ledger.Claim:

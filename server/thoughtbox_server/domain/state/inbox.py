@@ -24,6 +24,10 @@ Reason = Literal[
     "overlap",
     "clash",
     "coordinator",
+    "answer",
+    "closed",
+    "team_conflict",
+    "lease_expired",
 ]
 
 
@@ -43,6 +47,7 @@ _RANKS: dict[Reason, Rank] = {
     "undermined": Rank.URGENT,
     "retracted": Rank.URGENT,
     "taken": Rank.URGENT,
+    "closed": Rank.URGENT,
 }
 
 

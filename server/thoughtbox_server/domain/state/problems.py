@@ -17,6 +17,10 @@ class Problems:
         self.catalog: Catalog[Problem] = Catalog("problem", "list_problems")
         self._dependents: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._taken_from: defaultdict[str, set[str]] = defaultdict(set)
+        # When each problem's lease was last announced as expired, while it has the same owner.
+        self.expired_at: dict[str, str] = {}
+        # The problem that another finished for each owner, until that owner takes a new one.
+        self.closed_for: dict[str, str] = {}
         self._priorities: set[int] = set()
 
     def __getitem__(self, problem_id: str) -> Problem:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from thoughtbox_protocol.records import Proposal, ProposalStatus, Verdict
+from thoughtbox_server.domain.actor import ADMIN_PREFIX
 from thoughtbox_server.domain.state.catalog import Catalog
 
 PENDING: tuple[ProposalStatus, ...] = ("open", "reviewing")
@@ -45,5 +46,7 @@ class Proposals:
         self.put(proposal)
         review, standings = proposal.reviews[-1], self.standings[proposal.id]
         if review.verdict != "comment":
+            # A person's name is only a label, which may change between two reviews.
+            reviewer = ADMIN_PREFIX if reviewer and reviewer.startswith(ADMIN_PREFIX) else reviewer
             standings.pop(reviewer, None)
             standings[reviewer] = Standing(review.verdict, review.head_hash)

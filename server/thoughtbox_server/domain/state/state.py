@@ -2,7 +2,7 @@
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.errors import ThoughtboxError
-from thoughtbox_protocol.records import ConsensusMarker, Member, Problem, Workspace
+from thoughtbox_protocol.records import ConsensusMarker, Member, Problem, Question, Workspace
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.domain.state.catalog import Catalog
 from thoughtbox_server.domain.state.channels import Channels
@@ -11,7 +11,7 @@ from thoughtbox_server.domain.state.clashes import Clashes
 from thoughtbox_server.domain.state.columns import Columns
 from thoughtbox_server.domain.state.inbox import Inbox
 from thoughtbox_server.domain.state.members import Members
-from thoughtbox_server.domain.state.problems import Problems
+from thoughtbox_server.domain.state.problems import FINISHED, Problems
 from thoughtbox_server.domain.state.proposals import Proposals
 from thoughtbox_server.domain.state.snapshots import SNAPSHOT_EVENTS, Snapshot
 from thoughtbox_server.domain.state.summary import SummaryEvent
@@ -55,6 +55,7 @@ class State:
         self.channels = Channels(self._columns)
         self.proposals = Proposals()
         self.markers: Catalog[ConsensusMarker] = Catalog("consensus marker", "list_consensus")
+        self.questions: Catalog[Question] = Catalog("question", "list_questions")
         self.inbox = Inbox()
         # Snapshots that the engine has yet to store.
         self.unsaved: list[Snapshot] = []
@@ -142,6 +143,15 @@ class State:
                 self.inbox.tell(clash.agent_ids, event, "clash", clash.clash_id, even_its_author=True)
             case events.ClashUpdated(data=clash) | events.ClashEnded(data=clash):
                 self.clashes.put(clash)
+            case events.LeaseExpired(data=problem):
+                self.problems.expired_at[problem.id] = event.at
+                told = [*self._workers_on(problem), self.members.coordinator_id]
+                self.inbox.tell(told, event, "lease_expired", problem.id)
+            case events.QuestionAsked(data=question):
+                self.questions.put(question.question_id, question, [question.status])
+            case events.QuestionAnswered(data=question):
+                self.questions.put(question.question_id, question, [question.status])
+                self.inbox.tell([question.asked_by], event, "answer")
             case events.ProposalCreated(data=proposal):
                 self.proposals.create(proposal, event.principal)
                 self.inbox.tell_everyone(event, "review_wanted", proposal.id)
@@ -162,7 +172,11 @@ class State:
             is_plain = self.thoughts.is_routine(event.data, event.principal)
         elif isinstance(event, events.MessagePosted):
             is_plain = not (
-                event.admin or event.data.mentions_all or event.data.mentions or event.data.problem_id
+                event.admin
+                or event.data.to
+                or event.data.mentions_all
+                or event.data.mentions
+                or event.data.problem_id
             )
         else:
             return False
@@ -198,9 +212,12 @@ class State:
 
     def _post_message(self, event: events.MessagePosted) -> None:
         message = event.data
-        if event.admin:
+        if event.admin and not message.to:
             self.channels.latest_from_people.append(event.seq)
         self.claims.add(event, self.members.handle_of(event.agent_id))
+        if message.to:
+            self.inbox.tell([message.to], event, "person" if event.admin else "mention")
+            return
         if event.admin or message.mentions_all:
             self.inbox.tell_everyone(event, "person" if event.admin else "mention")
             return
@@ -215,6 +232,7 @@ class State:
         if isinstance(event, events.ConflictDetected):
             conflict_id = event.data.conflict_id
             self.inbox.tell(ledger.parties(conflict_id), event, "contradicted", conflict_id)
+            self.inbox.tell([self.members.coordinator_id], event, "team_conflict", conflict_id)
         elif isinstance(event, events.ConflictResolved) and event.data.status == "dismissed":
             self.inbox.tell([event.data.flagged_by], event, "dismissed")
         elif isinstance(event, events.PremiseUndermined):
@@ -228,6 +246,9 @@ class State:
         before = self.problems.find(problem.id) or problem
         if before.assigned_to not in (None, problem.assigned_to, event.principal):
             self.inbox.tell(self._workers_on(before), event, "taken", problem.id)
+        elif _is_finished_by_another(before, event):
+            self.inbox.tell(self._workers_on(before), event, "closed", problem.id)
+            self.problems.closed_for[before.assigned_to or ""] = problem.id
         elif problem.comment_count > before.comment_count:
             self.inbox.tell(self._workers_on(problem), event, "problem_message", problem.id)
         for unblocked in self.problems.put(problem):
@@ -235,7 +256,14 @@ class State:
         if isinstance(event, events.ProblemClaimed):
             self.thoughts.give_branch(problem, event.seq)
             self._claimants[problem.id] = event.agent_id
+            self.problems.expired_at.pop(problem.id, None)
+            self.problems.closed_for.pop(problem.assigned_to or "", None)
 
     def _workers_on(self, problem: Problem) -> list[str | None]:
         """Return the problem's owner, and the owner's delegate if the delegate claimed it."""
         return [problem.assigned_to, self._claimants[problem.id]] if problem.assigned_to else []
+
+
+def _is_finished_by_another(before: Problem, event: ProblemEvent) -> bool:
+    is_held = before.status == "in-progress" and before.assigned_to not in (None, event.principal)
+    return is_held and event.data.status in FINISHED
