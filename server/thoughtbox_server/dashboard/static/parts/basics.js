@@ -1,8 +1,9 @@
 // The small things that every view is made of.
 
+import { inPlainWords } from "../data/errors.js";
 import { isPerson } from "../data/workspace.js";
-import { html, useState } from "../vendor/htm-preact.js";
-import { usePage } from "./hooks.js";
+import { html, useContext, useState } from "../vendor/htm-preact.js";
+import { Page, usePage } from "./hooks.js";
 
 const PREVIEW_CHARS = 1200;
 const LINE_CHARS = 300;
@@ -16,7 +17,7 @@ const AGES = [
 const TONES = new Map(
   Object.entries({
     danger: ["conflict", "certain", "undermined", "contested", "reject", "rejected"],
-    warning: ["likely", "blocked", "request-changes", "reviewing", "unchecked", "overridden"],
+    warning: ["likely", "blocked", "request-changes", "reviewing", "unchecked", "overridden", "revised"],
     good: ["resolved", "merged", "merge", "approve", "live"],
     accent: ["in-progress", "person", "coordinator"],
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
@@ -94,7 +95,8 @@ export function Empty({ title, children }) {
 }
 
 export function Failure({ error }) {
-  return error && html`<p class="failure" role="alert">${error.message} ${error.hint}</p>`;
+  const { follower } = useContext(Page).session;
+  return error && html`<p class="failure" role="alert">${inPlainWords(error, follower?.workspace)}</p>`;
 }
 
 /** For a URL that names a record which the page does not have. */

@@ -1,9 +1,10 @@
 // The workspace's channel and one for each problem, newest message first.
 
 import { isUnfinished, newestFirst } from "../data/workspace.js";
-import { Agent, Empty, Section, Some, Text, Time } from "../parts/basics.js";
+import { Agent, Empty, Section, Some, Time } from "../parts/basics.js";
 import { MessageForm } from "../parts/forms.js";
 import { useFeed, usePage } from "../parts/hooks.js";
+import { Markdown } from "../parts/markdown.js";
 import { FeedEnd } from "../parts/scroller.js";
 import { html, useState } from "../vendor/htm-preact.js";
 
@@ -41,7 +42,7 @@ function Channel({ problemId }) {
         ${data.sentBy && html`<span>sent by</span><${Agent} id=${data.sentBy} />`}
         <${Time} at=${data.timestamp} />
       </div>
-      <${Text}>${data.content}<//>
+      <${Markdown} text=${data.content} />
     </article>`,
   );
   return html`<${Section} title=${problemId ? (workspace.problems.get(problemId)?.title ?? "Channel") : "Whole team"}>
