@@ -22,6 +22,7 @@ SEMANTIC_RESTARTS = Counter("thoughtbox_semantic_restarts", "Times that the mode
 JUDGE_REQUESTS = Counter("thoughtbox_judge_requests", "Requests to the judge's endpoint", ["outcome"])
 JUDGE_TOKENS = Counter("thoughtbox_judge_tokens", "Tokens used, as the judge's endpoint reports them")
 JUDGE_SKIPPED = Counter("thoughtbox_judge_skipped_pairs", "Pairs of claims that the judge would not answer")
+WEBHOOKS = Counter("thoughtbox_webhooks", "Attempts to post a webhook", ["outcome"])
 
 _CONFLICTS = Counter("thoughtbox_conflicts", "Conflicts raised by this node", ["type"])
 _COMMITS = Counter("thoughtbox_commits", "Appends made by this node")

@@ -70,6 +70,14 @@ async def open_node(settings: Settings) -> AsyncIterator[Node]:
         upkeep = asyncio.create_task(node.run_upkeep())
         try:
             async with contextlib.AsyncExitStack() as extras:
+                if settings.webhook:
+                    # Here, so that a server with no webhook starts without loading an HTTP client.
+                    from thoughtbox_server.webhooks.sender import sending
+
+                    is_shared = settings.redis_url is not None
+                    await extras.enter_async_context(
+                        sending(settings.webhook, stores, node.writers, is_shared=is_shared)
+                    )
                 if advisor := _advisor_for(node):
                     node.advisor = await extras.enter_async_context(advisor.open())
                 yield node

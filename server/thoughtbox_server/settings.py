@@ -6,6 +6,12 @@ from pathlib import Path
 from thoughtbox_reasoning.semantic import Choice, Endpoint
 
 
+@dataclass(frozen=True, repr=False)
+class Webhook:
+    url: str
+    secret: bytes
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """The options of `thoughtbox serve`. A rate, size or connection limit of 0 means no limit."""
@@ -24,3 +30,4 @@ class Settings:
     max_memory_bytes: int = 0
     semantic: Choice | None = None
     judge: Endpoint | None = None
+    webhook: Webhook | None = None

@@ -1,6 +1,7 @@
 """`thoughtbox serve`."""
 
 import argparse
+import base64
 import contextlib
 import math
 import os
@@ -15,6 +16,7 @@ from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.judge_flags import add_judge_flags, endpoint_of
 
 DEFAULT_MODEL = "default"
+MIN_WEBHOOK_SECRET_BYTES = 24
 
 
 def add_to(commands: Any) -> None:
@@ -67,6 +69,12 @@ def add_to(commands: Any) -> None:
         "open WebSockets, and as many HTTP calls; 0 for no limit",
         "20000",
     )
+    option(
+        "--webhook",
+        "WEBHOOK",
+        _webhook_url,
+        "post to this URL when a team needs a person, signed with THOUGHTBOX_WEBHOOK_SECRET",
+    )
     add_judge_flags(parser, with_variables=True)
     parser.add_argument(
         "--semantic",
@@ -93,7 +101,7 @@ def run(arguments: argparse.Namespace) -> None:
     from thoughtbox_reasoning.semantic import CannotLoad, Choice
     from thoughtbox_server.logging_setup import set_up_logging
     from thoughtbox_server.serve import CannotStart, serve
-    from thoughtbox_server.settings import Settings
+    from thoughtbox_server.settings import Settings, Webhook
 
     origins = ",".join(arguments.allow_origin or [os.environ.get("THOUGHTBOX_ALLOW_ORIGIN", "")])
     settings = Settings(
@@ -110,6 +118,7 @@ def run(arguments: argparse.Namespace) -> None:
         max_connections=arguments.max_connections,
         semantic=Choice.of(arguments.semantic, arguments.embedder) if arguments.semantic else None,
         judge=endpoint_of(arguments, semantic=bool(arguments.semantic)),
+        webhook=Webhook(arguments.webhook, _webhook_secret()) if arguments.webhook else None,
         allowed_origins=tuple(_origin(each.strip()) for each in origins.split(",") if each.strip()),
     )
     set_up_logging()
@@ -185,6 +194,27 @@ def _seconds(text: str) -> float:
         if 0 < float(text) < math.inf:
             return float(text)
     raise argparse.ArgumentTypeError(f"{text!r} is not a time; give a number of seconds above 0")
+
+
+def _webhook_url(text: str) -> str:
+    url = text.strip()
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and len(url.split()) == 1:
+            return url
+    # The address is not quoted, since it may hold a secret.
+    raise argparse.ArgumentTypeError("it is not a URL; give one such as https://example.com/hook")
+
+
+def _webhook_secret() -> bytes:
+    given = os.environ.get("THOUGHTBOX_WEBHOOK_SECRET", "").strip().removeprefix("whsec_")
+    with contextlib.suppress(ValueError):
+        if len(secret := base64.b64decode(given, validate=True)) >= MIN_WEBHOOK_SECRET_BYTES:
+            return secret
+    raise Failure(
+        f"--webhook needs THOUGHTBOX_WEBHOOK_SECRET to hold {MIN_WEBHOOK_SECRET_BYTES} bytes or more, in base64. "
+        'Make one: export THOUGHTBOX_WEBHOOK_SECRET="whsec_$(openssl rand -base64 32)"'
+    )
 
 
 def _origin(url: str) -> str:

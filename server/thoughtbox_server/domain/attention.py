@@ -1,10 +1,11 @@
 """What needs a person. The dashboard, `thoughtbox status` and the webhooks all go by this."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
+from thoughtbox_protocol import events
 from thoughtbox_protocol.operations.people import Attention, AttentionKind, AttentionPage, NeedsAttention
 from thoughtbox_protocol.records import Clash, Problem, Proposal, Question
 from thoughtbox_reasoning.text import clip
@@ -13,6 +14,7 @@ from thoughtbox_server.domain.paging import Window, take_page
 from thoughtbox_server.domain.proposals import waits_for
 from thoughtbox_server.domain.rules import Call
 from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.thoughts import MAIN
 
 MAX_TEXT_CHARS = 1000
 MAX_HANDLES = 20
@@ -41,6 +43,54 @@ def _all(state: State, call: Call) -> Iterator[tuple[AttentionKind, Callable[[],
     for problem in state.problems.in_progress():
         if problem.assigned_to and has_lapsed(call, problem):
             yield "lease", partial(of_lease, state, problem)
+
+
+def raised_by(state: State, new: Sequence[events.Event]) -> Iterator[tuple[events.Event, Attention]]:
+    """What has come to need a person through the `new` events, which `state` has applied, each with its cause."""
+    moved: dict[str, events.Event] = {}
+    thoughts: list[events.ThoughtAdded] = []
+    for event in new:
+        match event:
+            case events.ThoughtAdded():
+                thoughts.append(event)
+            case events.QuestionAsked():
+                yield event, of_question(event.data)
+            case events.ConflictDetected():
+                yield event, of_conflict(state, event.data.conflict_id)
+            case events.ClashDetected():
+                yield event, of_clash(event.data)
+            case events.LeaseExpired():
+                yield event, of_lease(state, event.data)
+            case events.ProposalCreated():
+                moved[event.data.id] = event
+            case events.ProposalReviewed() if _may_start_a_wait(event.data):
+                moved[event.data.id] = event
+    for proposal in state.proposals.pending() if moved or thoughts else ():
+        cause = moved.get(proposal.id) or _reply_to_objection(state, proposal, thoughts)
+        if cause and waits_for(state, proposal):
+            yield cause, of_proposal(state, proposal)
+
+
+def _may_start_a_wait(proposal: Proposal) -> bool:
+    """Whether its newest review is an approval, and not just one more for a proposal that could be merged."""
+    *earlier, newest = proposal.reviews
+    verdicts = {each.reviewer_id: each.verdict for each in earlier if each.verdict != "comment"}
+    was_approved = set(verdicts.values()) == {"approve"} and len(proposal.reviews) == proposal.review_count
+    return newest.verdict == "approve" and not was_approved
+
+
+def _reply_to_objection(
+    state: State, proposal: Proposal, thoughts: Sequence[events.ThoughtAdded]
+) -> events.Event | None:
+    """The thought, if it is among these, that took the proposal's branch past where a reviewer objected."""
+    standings = state.proposals.standings[proposal.id].values()
+    objected_at = {each.head_hash for each in standings if each.verdict != "approve"}
+    for event in thoughts if objected_at else ():
+        if (event.data.branch_id or MAIN) == proposal.source_branch:
+            is_first = state.thoughts.chains[proposal.source_branch].steps[0].seq == event.seq
+            if (None if is_first else event.data.parent_hash) in objected_at:
+                return event
+    return None
 
 
 def of_question(question: Question) -> Attention:

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable
 
 from thoughtbox_server.domain.position import START
+from thoughtbox_server.engine.batch import Batch
 from thoughtbox_server.engine.group_commit import GroupCommitter
 from thoughtbox_server.engine.writer import BeforeCommit, LogWriter
 from thoughtbox_server.identity.presence import Presence
@@ -23,7 +25,7 @@ class LogWriters:
     """Makes a log's writer on first use, and unloads it when it is idle or memory is short."""
 
     def __init__(self, logs: Logs, indexes: Indexes, presence: Presence) -> None:
-        self.before_commit: BeforeCommit | None = None
+        self.before_commit: list[BeforeCommit] = []
         self._logs = logs
         self._indexes = indexes
         self._presence = presence
@@ -36,11 +38,15 @@ class LogWriters:
         """Use the writer before the next await: unless it is busy or has subscribers, it may be unloaded then."""
         if log_id not in self._writers:
             self._writers[log_id] = LogWriter(
-                log_id, self._logs, self._indexes, self._presence, self._group_committer, self.before_commit
+                log_id, self._logs, self._indexes, self._presence, self._group_committer, self._run_hooks
             )
             if self._is_winding_down:
                 self._writers[log_id].give_up_long_reads()
         return self._writers[log_id]
+
+    def _run_hooks(self, batch: Batch) -> Awaitable[None] | None:
+        work = [each for hook in self.before_commit if (each := hook(batch))]
+        return _all_of(work) if work else None
 
     def __len__(self) -> int:
         return len(self._writers)
@@ -119,6 +125,10 @@ class LogWriters:
             log.close()
         while workers := {log.worker for log in self._writers.values() if log.worker}:
             await asyncio.gather(*workers)
+
+
+async def _all_of(work: list[Awaitable[None]]) -> None:
+    await asyncio.gather(*work)
 
 
 class PresencePoller:

@@ -112,7 +112,7 @@ class Advisor(abc.ABC):
         """Start the model and the loops, before any log is loaded. Raises CannotLoad."""
         async with self._running():
             logger.info("The model %s judges claims by their meaning.", self.model)
-            self._writers.before_commit = self.note
+            self._writers.before_commit.append(self.note)
             metrics.SEMANTIC_LAG.set_function(lambda: self.lag)
             loops = [asyncio.create_task(self._judge()), asyncio.create_task(self._sweep())]
             try:

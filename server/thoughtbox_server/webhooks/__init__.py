@@ -1,0 +1,1 @@
+"""`serve --webhook`: telling people, wherever they are, that a team needs them."""
