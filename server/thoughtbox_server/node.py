@@ -35,12 +35,14 @@ class Node:
         self.stores = stores
         self.agents = Agents(stores.directory, stores.cursors)
         self.indexes = Indexes(stores.directory)
-        self.presence = Presence(stores.cursors)
+        self.presence = Presence(stores.cursors, settings.lease_s)
         self.writers = LogWriters(stores.logs, self.indexes, self.presence)
         self.summaries = Summaries(stores.logs)
         self.search_indexes = SearchIndexes(stores.logs)
         self.advisor: Advisor | None = None
-        self._lease_sweep = LeaseSweep(settings.lease_s, self.indexes, self.presence, self.writers)
+        self._lease_sweep = LeaseSweep(
+            settings.lease_s, self.indexes, self.presence, self.writers, stores.cursors
+        )
         self._presence_poller = PresencePoller(self.writers, stores.cursors)
 
     async def check_store(self) -> None:

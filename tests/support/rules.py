@@ -82,7 +82,10 @@ class Workspace:
         check_access(args.declaration, actor, target, self.state, writing=is_write)
 
         asked_about = route.presence_of(self.state, args) if route.presence_of else ()
-        attendance = {each: AgentPresence(True, self._last_call_ms[each]) for each in asked_about}
+        attendance = {
+            each: AgentPresence(True, self._last_call_ms[each], self._now_ms - self._last_call_ms[each])
+            for each in asked_about
+        }
         call = Call(actor, self._now_ms, random_id, LEASE_S, attendance, warnings=warnings)
         result = function(self.state, call, args)
         if is_write:

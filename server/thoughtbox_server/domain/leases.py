@@ -4,7 +4,6 @@ Once the lease has expired, another member may claim the problem.
 """
 
 import heapq
-import math
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -15,7 +14,6 @@ from thoughtbox_protocol.records import Problem
 from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.problems import READY
-from thoughtbox_server.domain.timestamps import milliseconds, timestamp
 
 
 def owners(state: State, args: object) -> Iterator[str]:
@@ -32,25 +30,19 @@ def ready(state: State, call: Call, start: int = 0) -> Iterator[tuple[int, Probl
 
     The call must carry the presence of `owners`.
     """
-    # Timestamps sort as text, so problems claimed less than a lease ago are skipped without parsing theirs.
-    a_lease_ago = timestamp(math.ceil(max(call.now_ms - call.lease_s * 1000, 0)))
     abandoned = (
         (index, replace(problem, lease_expired=True))
         for index, problem in state.problems.matching("in-progress", None, start)
-        if _held_since(problem) < a_lease_ago
-        and has_lapsed(call, problem)
-        and not state.problems.is_blocked(problem)
+        if has_lapsed(call, problem) and not state.problems.is_blocked(problem)
     )
     return heapq.merge(state.problems.catalog.numbered(READY, start), abandoned, key=lambda each: each[0])
 
 
-def announce_expired(state: State, call: Call) -> Decision[None]:
-    """Record each lease that has run out, once for each silence. The call must carry the presence of `owners`."""
-    for problem in list(state.problems.in_progress()):
-        if problem.assigned_to and has_lapsed(call, problem):
-            announced_at = state.problems.expired_at.get(problem.id)
-            if not announced_at or call.seen(problem.assigned_to).last_call_ms > milliseconds(announced_at):
-                yield events.LeaseExpired(replace(problem, lease_expired=True))
+def announce_expired(state: State, call: Call, problem: Problem) -> Decision[None]:
+    """Record that a lease has run out, unless another node just has. The call must carry the owner's presence."""
+    announced_at = state.problems.expired_at.get(problem.id)
+    if has_lapsed(call, problem) and not (announced_at and call.is_within_a_lease(announced_at)):
+        yield events.LeaseExpired(replace(problem, lease_expired=True))
 
 
 def freed(problem: Problem) -> Problem:

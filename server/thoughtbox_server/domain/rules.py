@@ -26,8 +26,12 @@ Decision = Generator[Event, None, T]
 
 
 class AgentPresence(NamedTuple):
+    """`last_call_ms` is a time of day, for display. The fields after it are in uptime, which leases go by."""
+
     online: bool
     last_call_ms: int
+    silent_ms: int = 0
+    uptime_at_call_ms: int = 0
 
 
 PresenceMap = Mapping[str, AgentPresence]
@@ -75,9 +79,13 @@ class Call(Struct):
         return self.presence.get(agent_id) or AgentPresence(True, self.now_ms)
 
     def has_lapsed(self, agent_id: str | None, since: str) -> bool:
-        """Whether a lease has expired: a whole lease has passed both since `since` and since the agent's last call."""
-        last_heard_ms = max(milliseconds(since), self.seen(agent_id).last_call_ms if agent_id else 0)
-        return self.now_ms - last_heard_ms > self.lease_s * 1000
+        """Whether a lease has expired: the agent has been silent for a whole lease, and did not just get it."""
+        is_silent = not agent_id or self.seen(agent_id).silent_ms > self.lease_s * 1000
+        return is_silent and not self.is_within_a_lease(since)
+
+    def is_within_a_lease(self, moment: str) -> bool:
+        """In either direction, since the clock may have jumped back."""
+        return abs(self.now_ms - milliseconds(moment)) <= self.lease_s * 1000
 
 
 @dataclass(frozen=True)

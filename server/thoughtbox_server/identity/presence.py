@@ -5,20 +5,28 @@ import uuid
 from collections import Counter
 from collections.abc import Collection
 
-from thoughtbox_server.clock import now_ms
+from thoughtbox_server.clock import Uptime, now_ms
 from thoughtbox_server.domain.rules import AgentPresence, PresenceMap
 from thoughtbox_server.storage.ports import Cursors
 
 # A node that is silent for this long has died, and its agents are offline.
 NODE_LIFETIME_S = 10.0
 
+# While nobody calls, the uptime is stored this many times in a lease. A node that starts is behind by at most that.
+UPTIME_WRITES_PER_LEASE = 60
+
 _LAST_CALL = "last_call"
+# The uptime at each agent's last call, and under `_NOW` the highest that any node has reached.
+_UPTIME, _NOW = "uptime", ""
 
 
 class Presence:
     """Changes are buffered here and stored by `sync`. This node's own answers include them at once."""
 
-    def __init__(self, cursors: Cursors) -> None:
+    def __init__(self, cursors: Cursors, lease_s: float) -> None:
+        self._uptime = Uptime()
+        self._uptime_interval_ms = 1000 * lease_s / UPTIME_WRITES_PER_LEASE
+        self._uptime_due_ms = 0.0
         self._cursors = cursors
         self._node_id = str(uuid.uuid4())
         self._connections: Counter[str] = Counter()
@@ -48,23 +56,47 @@ class Presence:
         unstored = {each: self._unstored_calls.get(each, 0) for each in agent_ids}
         if self._unannounced:
             await self._announce()
-        present, stored = await asyncio.gather(
-            self._cursors.present(agent_ids), self._cursors.read(_LAST_CALL, agent_ids)
+        present, stored, uptimes = await asyncio.gather(
+            self._cursors.present(agent_ids),
+            self._cursors.read(_LAST_CALL, agent_ids),
+            self._cursors.read(_UPTIME, [_NOW, *agent_ids]),
         )
-        return {
-            each: AgentPresence(each in present, max(stored.get(each, 0), unstored[each]))
-            for each in agent_ids
-        }
+        self._uptime.advance_to(uptimes.get(_NOW, 0))
+        now, uptime = now_ms(), self._uptime.ms
+        attendance = {}
+        for each in agent_ids:
+            called_at = uptime if unstored[each] else uptimes.get(each, 0)
+            silent_ms = uptime - called_at
+            last_call_ms = unstored[each] or stored.get(each, 0)
+            # A cursor never goes back, though the clock may have.
+            if last_call_ms > now:
+                last_call_ms = now - silent_ms
+            attendance[each] = AgentPresence(each in present, last_call_ms, silent_ms, called_at)
+        return attendance
 
     async def sync(self) -> str:
         """Store what has changed here. Returns a value that changes when anyone comes or goes, anywhere."""
         version = await self._announce()
-        if calls := dict(self._unstored_calls):
-            await self._cursors.advance(_LAST_CALL, calls)
-            self._unstored_calls = {
-                each: moment for each, moment in self._unstored_calls.items() if moment != calls.get(each)
-            }
+        if self._unstored_calls or self._uptime.ms >= self._uptime_due_ms:
+            await self._store_calls()
+        # Last, so that time in which the store is out of reach does not count.
+        self._uptime.tick()
         return version
+
+    async def _store_calls(self) -> None:
+        stored = await self._cursors.read(_UPTIME, [_NOW])
+        self._uptime.advance_to(stored.get(_NOW, 0))
+        calls, uptime = dict(self._unstored_calls), self._uptime.ms
+        # A store that nobody has called stays empty, so that it can take a restore.
+        if calls or stored:
+            await asyncio.gather(
+                self._cursors.advance(_LAST_CALL, calls),
+                self._cursors.advance(_UPTIME, dict.fromkeys([_NOW, *calls], uptime)),
+            )
+        self._uptime_due_ms = uptime + self._uptime_interval_ms
+        self._unstored_calls = {
+            each: moment for each, moment in self._unstored_calls.items() if moment != calls.get(each)
+        }
 
     async def _announce(self) -> str:
         async with self._announcing:

@@ -14,6 +14,7 @@ from msgspec import Struct, field
 
 from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_protocol.limits import KIB
+from thoughtbox_server.clock import ExpiryClock
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.storage.damage import MISSING, Damaged
 from thoughtbox_server.storage.key_filter import KeyFilter
@@ -65,15 +66,16 @@ class RedisLogs(Logs):
         self._writer_lock = writer_lock
         self._key_lifetime_ms = math.ceil(1000 * key_lifetime_s)
         self._max_keys = max_keys
+        self._clock = ExpiryClock()
         self._known: dict[str, _KnownKeys] = {}
 
     @asynccontextmanager
     async def lock(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[LogHead]:
         if writing:
             async with self._writer_lock.lock(log_id, keys) as reply:
-                yield _log_head(reply)
+                yield self._log_head(reply)
         else:
-            yield _log_head(await self._database.run("read_head", of_log(log_id), *keys))
+            yield self._log_head(await self._database.run("read_head", of_log(log_id), *keys))
 
     @asynccontextmanager
     async def lock_available(self, keys: Mapping[str, Collection[str]]) -> AsyncIterator[dict[str, LogHead]]:
@@ -81,7 +83,7 @@ class RedisLogs(Logs):
         try:
             if unknown := [each for each in tickets if each.log_id not in heads]:
                 taken = await self._writer_lock.acquire_if_free(unknown, keys)
-                heads |= {log_id: _log_head(reply) for log_id, reply in taken.items()}
+                heads |= {log_id: self._log_head(reply) for log_id, reply in taken.items()}
             yield heads
         finally:
             self._writer_lock.release(tickets)
@@ -141,7 +143,9 @@ class RedisLogs(Logs):
         remaining = iter(log_ids)
         while some := list(itertools.islice(remaining, MAX_HEADS_PER_TRIP)):
             reply = await asyncio.gather(*(self._database.run("read_head", of_log(each)) for each in some))
-            heads.update((log_id, _log_head(each).head) for log_id, each in zip(some, reply, strict=True))
+            heads.update(
+                (log_id, self._log_head(each).head) for log_id, each in zip(some, reply, strict=True)
+            )
         return heads
 
     def listen(self, log_id: str, listener: Listener) -> None:
@@ -185,6 +189,21 @@ class RedisLogs(Logs):
             lock.KEEP_MS if is_subscribed and append.entries else 0,
             known.expiry if known else 0,
             MAX_KEYS_PER_TRIP,
+            self._cutoff_us(),
+        )
+
+    def _cutoff_us(self) -> int:
+        return int(1e6 * self._clock.cutoff_s(self._key_lifetime_ms / 1000))
+
+    def _log_head(self, reply: list[Any]) -> LogHead:
+        seq, mark, receipts = reply
+        return LogHead(
+            Position(seq, mark.decode(errors="replace")),
+            {
+                key.decode(): Receipt(*msgpack.unpackb(packed, raw=True))
+                for key, packed, *expired_at in receipts
+                if not expired_at or expired_at[0] > self._cutoff_us()
+            },
         )
 
     def _channel(self, log_id: str) -> str:
@@ -195,14 +214,6 @@ def _refusal(append: Append, outcome: bytes | Exception) -> Exception:
     if isinstance(outcome, Exception):
         return outcome
     return Damaged(append.after.seq + 1, MISSING) if outcome == b"deleted" else StaleHead(append.log_id)
-
-
-def _log_head(reply: list[Any]) -> LogHead:
-    seq, mark, receipts = reply
-    return LogHead(
-        Position(seq, mark.decode(errors="replace")),
-        {key.decode(): Receipt(*msgpack.unpackb(packed, raw=True)) for key, packed in receipts},
-    )
 
 
 def _entries(rows: list[Any]) -> list[Entry]:

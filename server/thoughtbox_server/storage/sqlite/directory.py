@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Collection, Mapping
 
+from thoughtbox_server.clock import ExpiryClock, now_ms
 from thoughtbox_server.storage.ports import PresenceVersion
 from thoughtbox_server.storage.sqlite.database import SqliteDatabase
 from thoughtbox_server.storage.sqlite.schema import sweep
@@ -12,6 +13,7 @@ from thoughtbox_server.storage.sqlite.schema import sweep
 class SqliteDirectory:
     def __init__(self, database: SqliteDatabase) -> None:
         self._database = database
+        self._clock = ExpiryClock()
 
     async def get(self, namespace: str, key: str) -> bytes | None:
         return await self._database.read(lambda db: _get(db, namespace, key))
@@ -46,12 +48,13 @@ class SqliteDirectory:
 
     async def put_if_absent_expiring(self, key: str, value: bytes, lifetime_s: float) -> bytes:
         def put_if_absent(db: sqlite3.Connection) -> bytes:
-            now = time.time()
-            row = db.execute("SELECT value FROM pins WHERE key = ? AND expires_at > ?", (key, now)).fetchone()
-            if row:
+            row = db.execute("SELECT value, expires_at FROM pins WHERE key = ?", (key,)).fetchone()
+            if row and not self._clock.has_passed(row[1]):
                 return bytes(row[0])
-            db.execute("INSERT OR REPLACE INTO pins VALUES (?, ?, ?)", (key, now + lifetime_s, value))
-            sweep(db, "pins", 1, now)
+            db.execute(
+                "INSERT OR REPLACE INTO pins VALUES (?, ?, ?)", (key, now_ms() / 1000 + lifetime_s, value)
+            )
+            sweep(db, "pins", 1, self._clock.cutoff_s(lifetime_s))
             return value
 
         return await self._database.write(put_if_absent)

@@ -7,13 +7,13 @@ event loop to hand it back. So one statement does each step for all the logs in 
 import itertools
 import json
 import sqlite3
-import time
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, nullcontext
 
 from msgspec import Struct
 
 from thoughtbox_protocol.limits import KIB
+from thoughtbox_server.clock import ExpiryClock, now_ms
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.storage.key_filter import KeyFilter
 from thoughtbox_server.storage.ports import (
@@ -66,6 +66,7 @@ class _Cached(Struct):
 class SqliteLogs(Logs):
     def __init__(self, database: SqliteDatabase, key_lifetime_s: float, max_keys: int) -> None:
         self._key_lifetime_s = key_lifetime_s
+        self._clock = ExpiryClock()
         self._database = database
         self._max_keys = max_keys
         self._in_use: set[str] = set()
@@ -78,7 +79,7 @@ class SqliteLogs(Logs):
         if keys and (cached := self._cached.get(log_id)) and not cached.keys:
             cached.keys = await self._database.read(lambda db: _key_filter(db, log_id))
         yield self._cached_head(log_id, keys) or await self._database.read(
-            lambda db: LogHead(_head(db, log_id), _receipts(db, log_id, keys) if keys else {})
+            lambda db: LogHead(_head(db, log_id), self._receipts(db, log_id, keys) if keys else {})
         )
 
     def lock_available(self, keys: Mapping[str, Collection[str]]) -> nullcontext[dict[str, LogHead]]:
@@ -181,8 +182,7 @@ class SqliteLogs(Logs):
         failures: list[Exception | None] = []
         events: list[Row] = []
         receipts: list[Row] = []
-        now = time.time()
-        expiry = now + self._key_lifetime_s
+        expiry = now_ms() / 1000 + self._key_lifetime_s
         with transaction(db):
             ends = {}
             for (some,) in execute_for(db, _ENDS, [(each.log_id,) for each in appends]):
@@ -211,8 +211,14 @@ class SqliteLogs(Logs):
                         (log_id, number - self._max_keys),
                     )
             if receipts:
-                sweep(db, "receipts", len(receipts), now)
+                sweep(db, "receipts", len(receipts), self._clock.cutoff_s(self._key_lifetime_s))
         return failures
+
+    def _receipts(self, db: sqlite3.Connection, log_id: str, keys: Collection[str]) -> dict[str, Receipt]:
+        rows = db.execute(
+            _RECEIPTS, (log_id, json.dumps(list(keys)), self._clock.cutoff_s(self._key_lifetime_s))
+        )
+        return {key: Receipt(fingerprint, result) for key, fingerprint, result in rows}
 
     def _cached_head(self, log_id: str, keys: Collection[str]) -> LogHead | None:
         """The head, if it is cached and all the keys are known to be new."""
@@ -240,11 +246,6 @@ def _require(db: sqlite3.Connection, log_id: str, position: Position) -> None:
     query = "SELECT 1 FROM events WHERE log_id = ? AND seq = ? AND mark = ?"
     if position != START and db.execute(query, (log_id, *position)).fetchone() is None:
         raise history_lost(position.seq)
-
-
-def _receipts(db: sqlite3.Connection, log_id: str, keys: Collection[str]) -> dict[str, Receipt]:
-    rows = db.execute(_RECEIPTS, (log_id, json.dumps(list(keys)), time.time()))
-    return {key: Receipt(fingerprint, result) for key, fingerprint, result in rows}
 
 
 def _key_filter(db: sqlite3.Connection, log_id: str) -> KeyFilter:

@@ -2,7 +2,8 @@
 -- The commit: release or keep the writer's lock, check the head, store the entries and receipts, and tell the other nodes.
 -- ARGV: packed {{seq, mark} of the expected head, entries}, packed {key, receipt} pairs, ticket or '',
 -- channel, lifetime of a receipt in ms, most receipts to keep, 1 if the writer itself listens and else 0,
--- for how many ms it would keep the lock, the expiry of the newest receipt whose key it knows, most keys to return.
+-- for how many ms it would keep the lock, the expiry of the newest receipt whose key it knows, most keys to return,
+-- the time in us up to which its own clock lets receipts expire.
 -- Returns why it refused, or 'stored', which if the lock is kept is listed with what `unknown_keys` gives.
 -- include lock.lua
 
@@ -10,7 +11,10 @@ local after, entries = unpack(cmsgpack.unpack(ARGV[1]))
 local new_receipts = cmsgpack.unpack(ARGV[2])
 local ticket, channel, lifetime_ms, max_receipts = ARGV[3], ARGV[4], ARGV[5], tonumber(ARGV[6])
 local own_listeners, keep_ms = tonumber(ARGV[7]), tonumber(ARGV[8])
-local known_expiry, max_keys = ARGV[9], ARGV[10]
+local known_expiry, max_keys, cutoff_us = ARGV[9], ARGV[10], tonumber(ARGV[11])
+
+-- Redis drops an idle log's receipts this long after they expire, so that a jump of its clock does not.
+local IDLE_MS = 30 * 24 * 3600 * 1000
 
 local function forget(keys)
   for _, key in ipairs(keys) do
@@ -31,10 +35,10 @@ local function keep_receipts(newest)
     redis.call('HSET', receipts, pair[1], pair[2])
     redis.call('ZADD', receipt_expiries, integer_text(expiry + index), pair[1])
   end
-  forget(redis.call('ZRANGEBYSCORE', receipt_expiries, '0', integer_text(now_us()), 'LIMIT', '0', integer_text(2 * #new_receipts)))
+  forget(redis.call('ZRANGEBYSCORE', receipt_expiries, '0', integer_text(math.min(now_us(), cutoff_us)), 'LIMIT', '0', integer_text(2 * #new_receipts)))
   forget(redis.call('ZRANGE', receipt_expiries, '0', integer_text(-max_receipts - 1)))
-  redis.call('PEXPIRE', receipts, lifetime_ms)
-  redis.call('PEXPIRE', receipt_expiries, lifetime_ms)
+  redis.call('PEXPIRE', receipts, integer_text(lifetime_ms + IDLE_MS))
+  redis.call('PEXPIRE', receipt_expiries, integer_text(lifetime_ms + IDLE_MS))
   return expiry + #new_receipts
 end
 

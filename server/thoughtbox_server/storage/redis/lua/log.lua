@@ -27,14 +27,16 @@ local function has_position(seq, mark)
   return entry and entry[2] == mark
 end
 
--- The head's seq and mark, and the receipts for the keys in ARGV from `first` on.
+-- The head's seq and mark, and the receipts for the keys in ARGV from `first` on. One that has expired by
+-- this clock comes with its expiry, for the node to judge by its own.
 local function read_head(first)
   local found = {}
   for index = first, #ARGV do
     local key = ARGV[index]
     local receipt = redis.call('HGET', receipts, key)
-    if receipt and tonumber(redis.call('ZSCORE', receipt_expiries, key) or math.huge) > now_us() then
-      found[#found + 1] = {key, receipt}
+    if receipt then
+      local expiry = tonumber(redis.call('ZSCORE', receipt_expiries, key) or math.huge)
+      found[#found + 1] = {key, receipt, expiry <= now_us() and expiry or nil}
     end
   end
   local last = head()
