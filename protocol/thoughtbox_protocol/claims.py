@@ -39,7 +39,7 @@ class InvolvedClaim(Record, kw_only=True):
     """A claim, with its text cut short. It was made in a thought or in a message.
 
     In a conflict, claims with the same `side` stand or fall together. A refutation's `text` is what it denies, so
-    it also has an `assertion`, which spells the denial out.
+    it also has an `assertion`, which spells the denial out. `author` says who truly made it, as a thought's does.
     """
 
     claim_id: str
@@ -56,6 +56,7 @@ class InvolvedClaim(Record, kw_only=True):
     assertion: str | None = None
     reason: str | None = None
     scope: str | None = None
+    author: str | None = None
 
 
 class ListedClaim(InvolvedClaim, kw_only=True):

@@ -192,6 +192,7 @@ class ChannelMessage(Record, kw_only=True):
     """`id` and `messageId` are equal. With no `problemId`, it is in the workspace's own channel.
 
     `sentBy` is who posted a message of `system`. `mentions` holds the ids of the members named with @.
+    A message that is read back has an `author`, as a thought does.
     """
 
     id: str
@@ -210,10 +211,15 @@ class ChannelMessage(Record, kw_only=True):
     git_branch: str | None = None
     git_commit: str | None = None
     to: str | None = None
+    author: str | None = None
 
 
 class Thought(Record, kw_only=True):
-    """One step of reasoning. With no `branchId` it is on the main chain."""
+    """One step of reasoning. With no `branchId` it is on the main chain.
+
+    `agentName` is whatever its writer chose. When a workspace's thought is read back, `author` says who truly
+    wrote it: `@handle`, `@handle as "label"` or `a person as "name"`.
+    """
 
     session_id: str
     branch_id: str | None = None
@@ -236,6 +242,7 @@ class Thought(Record, kw_only=True):
     claims: list[Claim]
     git_branch: str | None = None
     git_commit: str | None = None
+    author: str | None = None
 
 
 class Session(Record, kw_only=True):

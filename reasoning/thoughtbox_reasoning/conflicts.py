@@ -29,6 +29,7 @@ class InvolvedClaim:
     kind: Kind = "claim"
     reason: str | None = None
     scope: str | None = None
+    author: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from thoughtbox_cli.paging import Fields, read_all
 from thoughtbox_cli.remote import with_client
 from thoughtbox_cli.terminal import counted, indented, inline, print_json
 from thoughtbox_client import Client
+from thoughtbox_reasoning.bylines import quoted
 
 
 @with_client
@@ -30,12 +31,13 @@ def _show(conflict: Fields) -> None:
     style = "red" if conflict["status"] == "open" else "green"
     print(inline(heading, style), inline(f" conflict {conflict['conflictId']}", "dim"))
     for claim in conflict["claims"]:
-        author = claim.get("agentName") or claim.get("agentId") or "Anonymous"
+        author = claim.get("author") or quoted(claim.get("agentName", ""))
         print(" ", inline(author, "cyan"), inline(_place(claim)), inline(f" claim {claim['claimId']}", "dim"))
         print(indented(claim["text"], 6, "bold"))
     if (unlisted := conflict["claimCount"] - len(conflict["claims"])) > 0:
         print(f"  and {counted(unlisted, 'more claim')}")
-    print(indented(conflict.get("resolution") or conflict["explanation"], 2), end="\n\n")
+    resolution = conflict.get("resolution")
+    print(indented(quoted(resolution) if resolution else conflict["explanation"], 2), end="\n\n")
 
 
 def _place(claim: Fields) -> str:

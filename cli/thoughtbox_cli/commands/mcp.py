@@ -7,7 +7,7 @@ from pathlib import Path
 
 from thoughtbox_cli.environment import server_urls, state_dir, unless_unset, variable
 from thoughtbox_cli.failure import Failure
-from thoughtbox_cli.hosts.agent_state import IDENTITY, SESSION, AgentState, session_of_project
+from thoughtbox_cli.hosts.agent_state import IDENTITY, NO_SERVER, SESSION, AgentState, session_of_project
 from thoughtbox_cli.hosts.checkouts import checkout_of
 from thoughtbox_cli.hosts.identity_lock import IdentityLock, delegate_id, hold_identity
 from thoughtbox_cli.hosts.local_server import LocalServer
@@ -66,6 +66,8 @@ class _BridgeState(AgentState):
             if self._server:
                 self._server.ensure()
         except (Failure, OSError) as failure:
+            with contextlib.suppress(OSError):
+                self.write(NO_SERVER, True)
             raise Unavailable(
                 f"Thoughtbox is down: {failure}", "Tell your user to run thoughtbox doctor."
             ) from None

@@ -7,6 +7,7 @@ from thoughtbox_cli.paging import Fields, pages
 from thoughtbox_cli.remote import with_client
 from thoughtbox_cli.terminal import indented, inline, print_json, tell
 from thoughtbox_client import Client
+from thoughtbox_reasoning.bylines import byline, mention
 
 _STANDING = ("current", "posted", "live")
 
@@ -34,7 +35,9 @@ async def run(client: Client, arguments: argparse.Namespace) -> None:
 
 
 def _show(hit: Fields) -> None:
-    author = f"{hit['author']} ({hit['delegate']})" if "delegate" in hit else hit["author"]
+    # An author that has no handle comes in brackets.
+    who = hit["author"] if hit["author"].startswith("(") else mention(hit["author"])
+    author = byline(who, hit.get("delegate"))
     heading = [f"{hit['seq']:>5}", inline(author, "cyan"), inline(_place(hit))]
     if hit["status"] not in _STANDING:
         heading.append(inline(hit["status"], "yellow"))

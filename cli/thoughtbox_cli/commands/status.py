@@ -12,6 +12,9 @@ from thoughtbox_cli.remote import with_client
 from thoughtbox_cli.terminal import Cell, counted, indented, inline, print_json, styled, table
 from thoughtbox_client import Client
 from thoughtbox_protocol import Clash
+from thoughtbox_reasoning.bylines import mention, quoted
+
+MAX_NAME_CHARS = 30
 
 _UNFINISHED = ("in-progress", "open")
 _WAITS = {
@@ -38,8 +41,8 @@ async def run(client: Client, arguments: argparse.Namespace) -> None:
         return
     print(inline(workspace.name, "bold"), inline(f" {workspace.id}  at event {status['seq']}", "dim"))
     if description := status["workspace"]["description"]:
-        print(indented(description, 2))
-    names = {each["agentId"]: each["name"] for each in status["agents"]}
+        print(indented(" ".join(description.split()), 2))
+    names = {each["agentId"]: mention(each["handle"]) for each in status["agents"]}
     _show_questions(status["questions"])
     _show_conflicts(status["conflicts"])
     _show_clashes(status["clashes"])
@@ -54,9 +57,7 @@ def _show_questions(questions: list[Fields]) -> None:
         print(f"\n{styled(counted(len(questions), 'question') + ' for you', 'yellow')}")
     for each in questions:
         print(
-            indented(
-                f"@{each['handle']} asks ({each['questionId']}): {' '.join(each['question'].split())}", 2
-            )
+            indented(f"{mention(each['handle'])} asks ({each['questionId']}): {quoted(each['question'])}", 2)
         )
     if questions:
         print(
@@ -73,7 +74,7 @@ def _show_waiting(attention: list[Fields]) -> None:
         [
             (_WAITS[each.get("status") or "lease"], "yellow"),
             each["text"],
-            (f"@{each['handles'][0]}", "dim"),
+            (mention(each["handles"][0]), "dim"),
         ]
         for each in attention
         if each["kind"] in ("proposal", "lease")
@@ -100,8 +101,8 @@ def _show_agents(agents: list[Fields], titles: dict[str, str]) -> None:
     online = sum(each["status"] == "online" for each in agents)
     rows: list[list[Cell]] = [
         [
-            (each["name"], "cyan"),
-            (f"@{each['handle']}", "dim"),
+            (mention(each["handle"]), "cyan"),
+            (quoted(each["name"], MAX_NAME_CHARS), "dim"),
             each["role"],
             (each["status"], "green" if each["status"] == "online" else "dim"),
             titles.get(each.get("currentWork", ""), ""),
@@ -149,7 +150,7 @@ def _verdicts(reviews: list[Fields]) -> str:
 
 
 def _name(agent_id: str, names: dict[str, str]) -> Cell:
-    return names.get(agent_id, agent_id), "cyan"
+    return names.get(agent_id) or (agent_id and quoted(agent_id, MAX_NAME_CHARS)), "cyan"
 
 
 def _show(heading: str, rows: list[list[Cell]]) -> None:

@@ -19,6 +19,7 @@ NOTHING_READ = "none"
 ORIGIN = "origin"  # the checkout and the id that the bridge started with
 SESSION = "session"  # the host's id for the conversation, where the host tells it
 IDENTITY = "identity"  # the server's URLs, and the agent's id, credentials and workspace
+NO_SERVER = "no-server"  # present once the bridge has failed to start a server
 UNBRIEFED = "unbriefed"  # present while the model is owed a briefing
 WAKER = "waker"  # the process that may wake the agent; present while it is idle
 WAKES = "wakes"  # when it was woken

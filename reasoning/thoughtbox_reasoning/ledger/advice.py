@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from ..bylines import quoted
 from ..prose.reading import MAX_PROSE_CHARS
 from .conflict_search import HOW_TO_RESOLVE, quote, share_conflict
 from .entries import ClaimEntry, ClaimGroup
@@ -55,7 +56,7 @@ def suspected(
 ) -> ConflictOpened:
     """Build the advisory conflict for a pair, with the model's score or reason in its explanation."""
     score = None if suspicion.score is None else round(suspicion.score, 3)
-    grounds = f'"{suspicion.reason}"' if score is None else f"score {score:.2f}"
+    grounds = quoted(suspicion.reason or "") if score is None else f"score {score:.2f}"
     explanation = (
         f"{quote(rival.claim)}, but {quote(entry.claim)}; the model {model} "
         f"reads these as a contradiction ({grounds}). "

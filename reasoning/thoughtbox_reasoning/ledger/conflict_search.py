@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..bylines import quoted
 from ..text import clip
 from ..thoughts import author_label
 from .base import Core
@@ -119,10 +120,11 @@ def _is_on(index: MeaningIndex, conflict: ConflictState, topic: str) -> bool:
 
 def quote(claim: Claim) -> str:
     """A clause for an explanation that says who claims what."""
-    author = clip(author_label(claim.source.agent_name, claim.source.agent_id), _EXPLAINED_CHARS)
+    source = claim.source
+    author = source.author or clip(author_label(source.agent_name, source.agent_id), _EXPLAINED_CHARS)
     if claim.target and claim.reason:
-        return f'{author} disputes it because "{clip(claim.reason, _EXPLAINED_CHARS)}"'
+        return f"{author} disputes it because {quoted(claim.reason, _EXPLAINED_CHARS)}"
     if claim.target:
         return f"{author} disputes it"
     verb = "refutes" if claim.kind == "refutation" else "says"
-    return f'{author} {verb} "{clip(claim.text, _EXPLAINED_CHARS)}"'
+    return f"{author} {verb} {quoted(claim.text, _EXPLAINED_CHARS)}"

@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from typing import NamedTuple
 
-from ..text import clip
+from ..bylines import quoted
 from .conflict_search import HOW_TO_RESOLVE, quote
 from .entries import ClaimEntry, ClaimGroup
 from .records import FLAGGED, Change, ConflictClosed, ConflictOpened, NewId
@@ -54,7 +54,7 @@ def flag(state: LedgerState, raised: Flag, new_id: NewId) -> Generator[Change, N
     ids = (earlier.claim.claim_id, later.claim.claim_id)
     explanation = (
         f"{quote(earlier.claim)}, but {quote(later.claim)}; {raised.label} flagged this: "
-        f'"{clip(raised.reason, _EXPLAINED_REASON_CHARS)}". '
+        f"{quoted(raised.reason, _EXPLAINED_REASON_CHARS)}. "
         f"Dismiss the conflict if both can hold, or else {HOW_TO_RESOLVE}"
     )
     conflict_id = new_id()

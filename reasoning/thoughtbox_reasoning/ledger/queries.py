@@ -265,6 +265,7 @@ def describe(conflict: ConflictState, others: Iterable[ClaimEntry] | None = None
             + len(claim.ref)
             + len(claim.agent_id or "")
             + len(claim.agent_name or "")
+            + len(claim.author or "")
             + len(claim.reason or "")
         )
         if chars_left < 0:
@@ -304,4 +305,5 @@ def _involved(entry: ClaimEntry) -> InvolvedClaim:
         kind=claim.kind,
         reason=claim.reason and clip(claim.reason, MAX_QUOTED_CHARS),
         scope=source.scope,
+        author=source.author,
     )

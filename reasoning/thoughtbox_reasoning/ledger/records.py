@@ -30,7 +30,10 @@ NewId = Callable[[], str]
 
 @dataclass(slots=True)
 class Source:
-    """Where a text was said: `ref` names the thought or message, `chain` its branch or channel."""
+    """Where a text was said: `ref` names the thought or message, `chain` its branch or channel.
+
+    `author` is how explanations name the writer, where a server vouches for that.
+    """
 
     ref: str
     agent_id: str | None = None
@@ -43,6 +46,7 @@ class Source:
     seq: int = 0
     git_branch: str | None = None
     git_commit: str | None = None
+    author: str | None = None
 
     @property
     def principal(self) -> str | None:

@@ -206,7 +206,7 @@ def _clash(clash: Clash, me: str) -> Item:
 
 
 def _claim(claim: InvolvedClaim) -> Item:
-    return _item(claim.claim_id, claim.text, by=claim.agent_name or claim.agent_id)
+    return Item(id=claim.claim_id, text=excerpt(claim.text, ITEM_BYTES), by=claim.author)
 
 
 def _thought(event: events.ThoughtAdded) -> Item:

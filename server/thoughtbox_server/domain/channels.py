@@ -16,6 +16,7 @@ from thoughtbox_protocol.operations.channels import (
 )
 from thoughtbox_protocol.records import ChannelMessage
 from thoughtbox_server.domain.actor import SYSTEM_ID
+from thoughtbox_server.domain.authors import signer
 from thoughtbox_server.domain.claim_checks import emit_checked
 from thoughtbox_server.domain.paging import Window
 from thoughtbox_server.domain.rules import Call, Decision, Fetch
@@ -50,11 +51,10 @@ def post_system_message(state: State, call: Call, args: PostSystemMessage) -> De
 def read_channel(state: State, call: Call, args: ReadChannel) -> Fetch[MessagePage]:
     channel = _channel(state, args.problem_id)
     first = bisect.bisect_right(channel.times_ms, milliseconds(args.since)) if args.since else 0
-    window, total = Window.of(args, first), len(channel.seqs)
+    window, total, signed = Window.of(args, first), len(channel.seqs), signer(state)
 
     def build(found: Sequence[events.Event]) -> MessagePage:
-        messages = [event.data for event in found]
-        return MessagePage(messages=messages, next_cursor=window.next_cursor(len(found), total))
+        return MessagePage(messages=signed(found), next_cursor=window.next_cursor(len(found), total))
 
     return Fetch(window.cut(channel.seqs), build)
 

@@ -76,9 +76,7 @@ def emit_checked(
         yield event
         return CheckedFields(claims=[], conflicts=[])
     claim_ledger, actor = state.claims.ledger, call.actor
-    source = source_of(
-        event.data, state.members.handle_of(actor.agent_id), actor.on_behalf_of, state.position.seq + 1
-    )
+    source = source_of(event.data, state.members, actor.on_behalf_of, state.position.seq + 1)
     try:
         drafts = claim_ledger.draft(text, source, call.new_id)
     except ledger.TooManyMarkers as error:

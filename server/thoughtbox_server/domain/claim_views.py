@@ -50,7 +50,7 @@ def listed_view(claim_ledger: ledger.Ledger, claim: ledger.Claim) -> ListedClaim
         thought_ref=None if source.step is None else source.ref,
         message_id=source.ref if source.step is None else None,
         **_fields(claim, ("claim_id", "kind", "text", "reason")),
-        **_fields(source, ("agent_id", "agent_name", "scope", "seq", "git_branch", "git_commit")),
+        **_fields(source, ("agent_id", "agent_name", "author", "scope", "seq", "git_branch", "git_commit")),
     )
 
 
@@ -62,6 +62,7 @@ def involved_view(claim: reasoning.InvolvedClaim) -> InvolvedClaim:
         status=claim.status,
         agent_id=claim.agent_id,
         agent_name=claim.agent_name,
+        author=claim.author,
         thought_ref=claim.ref if in_thought else None,
         message_id=None if in_thought else claim.ref,
     )

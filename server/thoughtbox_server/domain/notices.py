@@ -9,6 +9,7 @@ from thoughtbox_protocol.codecs import size_of
 from thoughtbox_protocol.operations.team import Notice
 from thoughtbox_protocol.records import Clash
 from thoughtbox_reasoning import terminal_safe
+from thoughtbox_reasoning.bylines import SERVER, byline, mention
 from thoughtbox_reasoning.ledger import Claim
 from thoughtbox_server.domain import clashes
 from thoughtbox_server.domain.actor import Actor
@@ -85,10 +86,9 @@ def _notice(draft: Draft, event: events.Event, quoted_bytes: int) -> Notice:
 
 
 def _who(event: events.Event, handle: str | None) -> str:
-    name = _quoted(event.agent_name or "", NAME_BYTES)
     if event.admin:
-        return f"A person, {name},"
-    return f"{name} (for @{handle})" if event.on_behalf_of else f"@{handle}"
+        return f"A person, {_quoted(event.agent_name or '', NAME_BYTES)},"
+    return byline(mention(handle), event.on_behalf_of and event.agent_name) if handle else SERVER
 
 
 def _sides(state: State, conflict_id: str | None, reader_id: str) -> list[tuple[str, str]]:
@@ -126,7 +126,7 @@ def _notice_text(draft: Draft, event: events.Event, size_bytes: int) -> str:
     if draft.clash:
         handle, places = clashes.describe(draft.clash, reader_id)
         return (
-            f"Your changes will not merge with those of @{handle}, in {_quoted(places, size_bytes)}. "
+            f"Your changes will not merge with those of {mention(handle)}, in {_quoted(places, size_bytes)}. "
             f"Agree now, by post_message to @{handle}, on who changes these lines and how."
         )
     if ref.reason == "unblocked":
@@ -197,5 +197,6 @@ def _notice_text(draft: Draft, event: events.Event, size_bytes: int) -> str:
             return f"{who} is working on paths that your problem {ref.about} touches too: {paths}"
         case events.CoordinatorChanged(data=handover):
             successor = handover.coordinator
-            return f"{who} made {'you' if successor.agent_id == reader_id else f'@{successor.handle}'} the coordinator."
+            whom = "you" if successor.agent_id == reader_id else mention(successor.handle)
+            return f"{who} made {whom} the coordinator."
     raise NotImplementedError(event.type)

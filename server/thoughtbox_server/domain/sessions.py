@@ -31,6 +31,7 @@ from thoughtbox_protocol.operations.sessions import (
 )
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Session, Thought
+from thoughtbox_server.domain.authors import signer
 from thoughtbox_server.domain.cache import until_next_event
 from thoughtbox_server.domain.paging import Window
 from thoughtbox_server.domain.rules import Call, Fetch
@@ -46,17 +47,17 @@ MAX_BRANCHES_PER_PAGE = 400
 
 
 def load_context(state: State, call: Call, args: LoadContext) -> Fetch[LoadedContext]:
-    session = session_view(state)
+    session, signed = session_view(state), signer(state)
 
     def build(newest_first: Sequence[Event]) -> LoadedContext:
-        thoughts = [event.data for event in reversed(newest_first)]
+        thoughts = signed(reversed(newest_first))
         return LoadedContext(text=_now_active(session), session=session, thoughts=thoughts)
 
     return Fetch([step.seq for step in reversed(state.thoughts.main.steps[-DEFAULT_LAST:])], build)
 
 
 def session_resume(state: State, call: Call, args: SessionResume) -> Fetch[Resumed]:
-    session = session_view(state)
+    session, signed = session_view(state), signer(state)
 
     def build(found: Sequence[Event]) -> Resumed:
         return Resumed(
@@ -64,7 +65,7 @@ def session_resume(state: State, call: Call, args: SessionResume) -> Fetch[Resum
             session_id=session.id,
             session=session,
             thought_count=session.thought_count,
-            last_thought=found[0].data if found else None,
+            last_thought=signed(found)[0] if found else None,
             message=_now_active(session),
         )
 
@@ -73,12 +74,12 @@ def session_resume(state: State, call: Call, args: SessionResume) -> Fetch[Resum
 
 def session_get(state: State, call: Call, args: SessionGet) -> Fetch[WholeSession]:
     session, total = session_view(state), len(state.thoughts.in_order)
-    window = Window.of(args, default_limit=MAX_PAGE_ITEMS)
+    window, signed = Window.of(args, default_limit=MAX_PAGE_ITEMS), signer(state)
 
     def build(found: Sequence[Event]) -> WholeSession:
         main: list[Thought] = []
         branches: dict[str, list[Thought]] = {}
-        for thought in (event.data for event in found):
+        for thought in signed(found):
             (branches.setdefault(thought.branch_id, []) if thought.branch_id else main).append(thought)
         next_cursor = window.next_cursor(len(found), total)
         return WholeSession(session=session, thoughts=main, branches=branches, next_cursor=next_cursor)

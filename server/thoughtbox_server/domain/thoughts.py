@@ -21,6 +21,7 @@ from thoughtbox_protocol.operations.thoughts import (
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Thought
 from thoughtbox_reasoning import compute_hash, extended_cipher, render_timeline
+from thoughtbox_server.domain.authors import signer, under_byline
 from thoughtbox_server.domain.claim_checks import emit_checked
 from thoughtbox_server.domain.paging import Window
 from thoughtbox_server.domain.rules import Call, Decision, Fetch, Topic
@@ -81,14 +82,14 @@ def add_thought(state: State, call: Call, args: AddThought) -> Decision[ThoughtR
 def read_thoughts(state: State, call: Call, args: ReadThoughts) -> Fetch[ThoughtPage]:
     chain = find_chain(state, args.branch_id)
     asked, steps, window, end = _select(chain, args)
-    session_id, branches = state.log_id, branch_names(state)
+    session_id, branches, signed = state.log_id, branch_names(state), signer(state)
 
     def build(found: Sequence[Event]) -> ThoughtPage:
         return ThoughtPage(
             session_id=session_id,
             query=f"{asked} of {chain.name}",
             count=len(found),
-            thoughts=[event.data for event in found],
+            thoughts=signed(found),
             available_branches=branches or None,
             next_cursor=window.next_cursor(len(found), end),
         )
@@ -98,13 +99,14 @@ def read_thoughts(state: State, call: Call, args: ReadThoughts) -> Fetch[Thought
 
 def timeline(state: State, call: Call, args: Timeline) -> Fetch[TimelinePage]:
     window, session_id, total = Window.of(args), state.log_id, len(state.thoughts.in_order)
+    signed = signer(state)
 
     def build(found: Sequence[Event]) -> TimelinePage:
-        thoughts = [event.data for event in found]
+        thoughts = signed(found)
         return TimelinePage(
             session_id=session_id,
             thoughts=thoughts,
-            rendered=render_timeline(map(abridged, thoughts)),
+            rendered=render_timeline(abridged(under_byline(each)) for each in thoughts),
             next_cursor=window.next_cursor(len(found), total),
         )
 

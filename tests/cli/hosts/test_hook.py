@@ -182,3 +182,22 @@ def test_what_it_knows_without_the_sdk_agrees_with_the_sdk(variables, monkeypatc
     assert environment.state_dir() == tokens.default_state_dir()
     assert environment.server_urls() == ["http://a:1", "https://b/x", "http://c"]
     assert agent_state.NOTHING_READ == NOTHING_READ
+
+
+async def test_notices_that_do_not_fit_beside_a_briefing_come_with_the_next_hooks(
+    host, team, connect, server
+):
+    person = await connect(server)
+    await person.call("hello", admin=True, name="Dana")
+    for number in range(5):
+        await team.problem(f"{number} {'long ' * 39}")
+        await team.a.call("thought", workspaceId=team.id, thought=f"CLAIM: item{number} {'is so ' * 40}")
+    for word in ("first", "second"):
+        asked = host.call("ask", question=f"Which is {word}?")
+        # Each invisible character is spelt out, in seven.
+        content = word + "\u200b" * 1320
+        await person.call("answer", workspaceId=team.id, questionId=asked["questionId"], content=content)
+        given = [host.context("SessionStart", source="compact"), host.context()]
+
+        assert max(map(len, given)) < 10_000
+        assert [f'"{word}\\' in each for each in given] == [False, True]

@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from thoughtbox_cli.hosts import agent
+from thoughtbox_cli.hosts.agent_state import AgentState
 from thoughtbox_cli.hosts.builds import Build
 from thoughtbox_cli.hosts.posting import post
 
@@ -85,3 +87,13 @@ def test_another_program_on_the_port_is_named_until_it_goes(body, machine, repos
 def test_the_doctor_notes_an_older_server_that_no_agent_started(machine, repository):
     with answering(urlsplit(machine.url).port, b'{"result": {"storeId": "s", "workspaces": []}}'):
         assert "runs version 0.1.0" in machine.run("doctor", cwd=repository).stdout
+
+
+def test_the_first_hook_does_not_wait_for_a_bridge_that_has_no_server(machine, repository, monkeypatch):
+    with answering(urlsplit(machine.url).port, b"<html>"):
+        assert "error" in machine.host(repository).call("whoami")
+        (folder,) = (machine.folder / "state/seats").iterdir()
+        monkeypatch.setattr(agent, "find_state", lambda *_: AgentState(folder))
+        monkeypatch.setattr(agent.time, "sleep", lambda _: pytest.fail("the hook waited"))
+
+        assert agent.Agent.of({}, may_be_starting=True) is None

@@ -6,6 +6,8 @@ from thoughtbox_protocol import events
 from thoughtbox_protocol.claims import Claim, ConflictVerdict
 from thoughtbox_protocol.records import ChannelMessage, Thought
 from thoughtbox_reasoning import ledger
+from thoughtbox_reasoning.bylines import byline
+from thoughtbox_server.domain.state.members import Members
 from thoughtbox_server.domain.state.thoughts import MAIN, thought_ref
 
 ClaimEvent = (
@@ -16,7 +18,7 @@ TextEvent = events.ThoughtAdded | events.MessagePosted
 
 
 def source_of(
-    record: Thought | ChannelMessage, handle: str | None, on_behalf_of: str | None, seq: int
+    record: Thought | ChannelMessage, members: Members, on_behalf_of: str | None, seq: int
 ) -> ledger.Source:
     """Describe where a claim was made and by whom, as the ledger needs it."""
     if isinstance(record, Thought):
@@ -30,11 +32,12 @@ def source_of(
             None,
             record.sent_by or record.agent_id,
         )
+    label = None if isinstance(record, ChannelMessage) and record.sent_by else record.agent_name
     return ledger.Source(
         ref,
         author,
         record.agent_name,
-        handle,
+        members.handle_of(author),
         chain,
         step,
         record.scope,
@@ -42,6 +45,8 @@ def source_of(
         seq,
         record.git_branch,
         record.git_commit,
+        # A lone session has no members, and so no handles.
+        members.byline(on_behalf_of or author, label) if members else byline("the session's owner", label),
     )
 
 
@@ -65,9 +70,9 @@ class Claims:
         self._opened: dict[str, str] = {}
         self._closed: dict[str, str] = {}
 
-    def add(self, event: TextEvent, handle: str | None) -> None:
+    def add(self, event: TextEvent, members: Members) -> None:
         if event.data.claims:
-            source = source_of(event.data, handle, event.on_behalf_of, event.seq)
+            source = source_of(event.data, members, event.on_behalf_of, event.seq)
             self.ledger.add(_recorded(claim, source) for claim in event.data.claims)
 
     def apply(self, event: ClaimEvent) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from thoughtbox_protocol.errors import NotFound
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Member
-from thoughtbox_server.domain.actor import ADMIN_PREFIX
+from thoughtbox_reasoning import bylines
+from thoughtbox_server.domain.actor import ADMIN_PREFIX, SYSTEM_ID
 from thoughtbox_server.domain.state.catalog import Catalog
 
 # Short enough that `<handle>/<problem id>` is a name that a caller may send.
@@ -22,6 +23,8 @@ class Members:
     def __init__(self) -> None:
         self._catalog: Catalog[Member] = Catalog("member", "workspace_status")
         self._ids_by_handle: dict[str, str] = {}
+        # Entries are only ever added, so a result that is built off the event loop may read them.
+        self._handles: dict[str | None, str] = {}
         self._slug_counts: dict[str, int] = {}
         self.ids: dict[str, None] = {}
         self.coordinator_id: str | None = None
@@ -43,6 +46,7 @@ class Members:
             slug = _slug(member.name)
             self._slug_counts[slug] = self._slug_counts.get(slug, 0) + 1
         self._catalog.put(member.agent_id, member, [_PRESENT])
+        self._handles[member.agent_id] = member.handle
         self._ids_by_handle[member.handle], self.ids[member.agent_id] = member.agent_id, None
         if member.role == "coordinator":
             self.coordinator_id, self.coordinator_since = member.agent_id, at
@@ -74,12 +78,20 @@ class Members:
         return self[agent_id]
 
     def handle_of(self, agent_id: str | None) -> str | None:
-        return self[agent_id].handle if agent_id and agent_id in self._catalog else None
+        return self._handles.get(agent_id)
 
     def label(self, agent_id: str | None) -> str:
         """Name an agent in a message. A handle is used because it is short and has only safe characters."""
         handle = self.handle_of(agent_id)
-        return f"@{handle}" if handle else "the admin"
+        return bylines.mention(handle) if handle else "the admin"
+
+    def byline(self, principal: str | None, label: str | None) -> str:
+        """Name an author by its true handle, and then by the label that it signed with."""
+        return (
+            bylines.of_member(handle, label)
+            if (handle := self._handles.get(principal))
+            else bylines.byline(_outsider(principal), label)
+        )
 
     def signature(self, principal: str | None) -> str:
         """Name an author by its handle or, if it has none, in brackets, which no handle contains."""
@@ -96,5 +108,12 @@ class Members:
         return handle
 
 
+def _outsider(principal: str | None) -> str:
+    if principal == SYSTEM_ID:
+        return bylines.SERVER
+    return bylines.PERSON if principal and principal.startswith(ADMIN_PREFIX) else bylines.GUEST
+
+
 def _slug(name: str) -> str:
-    return re.sub("[^a-z0-9-]", "-", name.lower())[:MAX_HANDLE_CHARS]
+    slug = re.sub("[^a-z0-9-]", "-", name.lower())[:MAX_HANDLE_CHARS]
+    return f"agent-{slug}"[:MAX_HANDLE_CHARS] if bylines.names_a_role(slug) else slug

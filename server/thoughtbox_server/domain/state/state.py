@@ -105,7 +105,7 @@ class State:
         match event:
             case events.ThoughtAdded(data=thought):
                 self.thoughts.apply_structure(thought, event.seq, event.principal)
-                self.claims.add(event, self.members.handle_of(event.agent_id))
+                self.claims.add(event, self.members)
             case events.MessagePosted():
                 self._post_message(event)
             case _ if isinstance(event, ClaimEvent):
@@ -214,7 +214,7 @@ class State:
         message = event.data
         if event.admin and not message.to:
             self.channels.latest_from_people.append(event.seq)
-        self.claims.add(event, self.members.handle_of(event.agent_id))
+        self.claims.add(event, self.members)
         if message.to:
             self.inbox.tell([message.to], event, "person" if event.admin else "mention")
             return
