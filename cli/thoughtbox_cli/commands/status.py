@@ -12,7 +12,7 @@ from thoughtbox_cli.remote import with_client
 from thoughtbox_cli.terminal import Cell, counted, indented, inline, print_json, styled, table
 from thoughtbox_client import Client
 from thoughtbox_protocol import Clash
-from thoughtbox_reasoning.bylines import mention, quoted
+from thoughtbox_reasoning.bylines import PERSON, byline, mention, quoted
 
 MAX_NAME_CHARS = 30
 
@@ -150,7 +150,12 @@ def _verdicts(reviews: list[Fields]) -> str:
 
 
 def _name(agent_id: str, names: dict[str, str]) -> Cell:
-    return names.get(agent_id) or (agent_id and quoted(agent_id, MAX_NAME_CHARS)), "cyan"
+    return names.get(agent_id) or (agent_id and _not_a_member(agent_id)), "cyan"
+
+
+def _not_a_member(agent_id: str) -> str:
+    name = agent_id.removeprefix("admin:")
+    return byline("an agent" if name == agent_id else PERSON, name)
 
 
 def _show(heading: str, rows: list[list[Cell]]) -> None:

@@ -10,7 +10,7 @@ async def test_search(own):
     await team.b.call("post_message", workspaceId=team.id, content="DNS again")
 
     shown = await cli.text("search", "did anyone check DNS?", "--branch", "agent-a", "-n", "1")
-    assert shown.endswith(f"  agent-a  thought S1 on agent-a/{problem}\n       DNS is \\x1b[2Jfine\n")
+    assert shown.endswith(f"  @agent-a  thought S1 on agent-a/{problem}\n       DNS is \\x1b[2Jfine\n")
     found = await cli.json("search", "incident", "--agent", "agent-b", "dns")
     assert [hit["snippet"] for hit in found["hits"]] == ["DNS again"]
     assert await cli.text("search", "zebra") == "Nothing found in incident.\n"

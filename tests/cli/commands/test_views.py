@@ -33,11 +33,11 @@ async def test_status_says_who_does_what_and_what_waits(cli, team):
     shown = await cli.text("status", team.id)
     for line in (
         "1 open conflict\n.*the cache is warm",
-        "Agent-A +@agent-a +contributor +online +Check the database",
+        "@agent-a +.Agent-A. +contributor +online +Check the database",
         "4 problems, 2 in-progress, 2 open",
         "open +Roll back",
         "blocked +Write it up",
-        "Fix it +Agent-A +needs a review",
+        "Fix it +@agent-a +needs a review",
     ):
         assert re.search(line, shown), shown
     status = await cli.json("status", team.id)
@@ -48,7 +48,7 @@ async def test_conflicts_exits_with_3_until_they_are_settled(cli, team):
     conflict = await disagree(team)
     done = await cli("conflicts", team.id)
     assert done.returncode == 3
-    assert re.search(r"Agent-A at S1 on agent-a/.*\n +the cache is warm\n +Agent-B .*\n +¬", done.stdout)
+    assert re.search(r"@agent-a at S1 on agent-a/.*\n +the cache is warm\n +@agent-b .*\n +¬", done.stdout)
     done = await cli("conflicts", team.id, "--json")
     assert (done.returncode, json.loads(done.stdout)["conflicts"]) == (3, [conflict])
 
