@@ -16,6 +16,7 @@ def add_commands(commands: Any) -> None:
     serve.add_to(commands)
     demo.add_to(commands)
     _add_team_commands(commands)
+    _add_access_commands(commands)
     _add_host_commands(commands)
 
 
@@ -109,6 +110,17 @@ def _add_data_commands(commands: Any) -> None:
     store = restore.add_mutually_exclusive_group()
     store.add_argument("--data", metavar="DIR", help="the folder of a SQLite store (THOUGHTBOX_DATA_DIR)")
     store.add_argument("--redis", metavar="URL", help="a Redis database (THOUGHTBOX_REDIS_URL)")
+
+
+def _add_access_commands(commands: Any) -> None:
+    access = _add_for_server(commands, "access", "list the agents and viewers that have a token")
+    access.add_argument("--all", action="store_true", help="list delegates and revoked ones too")
+
+    grant = _add_for_server(commands, "grant", "make a token for a colleague, a screen or a bot")
+    grant.add_argument("name", metavar="NAME", help="whose it is")
+    scope = grant.add_mutually_exclusive_group()
+    scope.add_argument("--view", metavar="WORKSPACE", help="it only reads, and only this workspace")
+    scope.add_argument("--view-all", action="store_true", help="it only reads, in every workspace")
 
 
 def _add_host_commands(commands: Any) -> None:

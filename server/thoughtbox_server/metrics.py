@@ -1,8 +1,9 @@
 """The Prometheus metrics at `/metrics`. Every label comes from a fixed set, never from a caller."""
 
 import functools
+from importlib.metadata import version
 
-from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+from prometheus_client import Counter, Gauge, Histogram, Info, disable_created_metrics
 
 from thoughtbox_protocol.events import ConflictDetected, Event
 
@@ -11,6 +12,10 @@ BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 5.0, 30.0)
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 UNREADABLE = "unreadable"
+# Read once, since an upgrade changes the answer under a server that still runs the old code.
+VERSION = version("thoughtbox")
+
+Info("thoughtbox_build", "The version that this node runs").info({"version": VERSION})
 
 CONNECTIONS = Gauge("thoughtbox_connections", "Open WebSockets")
 LOADED_LOGS = Gauge("thoughtbox_loaded_logs", "Workspaces and sessions in memory")

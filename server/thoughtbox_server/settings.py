@@ -22,6 +22,8 @@ class Settings:
     redis_url: str | None = field(default=None, repr=False)
     key: str | None = field(default=None, repr=False)
     admin_key: str | None = field(default=None, repr=False)
+    old_key: str | None = field(default=None, repr=False)
+    old_admin_key: str | None = field(default=None, repr=False)
     allowed_origins: tuple[str, ...] = ()
     lease_s: float
     writes_per_second: int

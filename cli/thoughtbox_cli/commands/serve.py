@@ -14,6 +14,7 @@ from thoughtbox_cli import exit_codes
 from thoughtbox_cli.environment import DEFAULT_PORT
 from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.judge_flags import add_judge_flags, endpoint_of
+from thoughtbox_cli.key_flags import add_key_flags, keys_of
 
 DEFAULT_MODEL = "default"
 MIN_WEBHOOK_SECRET_BYTES = 24
@@ -42,8 +43,7 @@ def add_to(commands: Any) -> None:
     option("--port", "PORT", _port, "the port to listen on, or 0 for any free one", str(DEFAULT_PORT))
     option("--data", "DATA_DIR", _not_blank, "the folder of the SQLite store, by default in your data folder")
     option("--redis", "REDIS_URL", _not_blank, "keep everything in this Redis, which several nodes can share")
-    option("--key", "KEY", _not_blank, "a secret that an agent must show to register")
-    option("--admin-key", "ADMIN_KEY", _not_blank, "a secret that makes its holder the admin")
+    add_key_flags(parser)
     option("--lease", "LEASE", _seconds, "seconds that a silent agent keeps its problem or its role", "1800")
     option(
         "--rate", "RATE", _count, "writes and claim checks a second for each agent, or 0 for no limit", "1000"
@@ -109,8 +109,7 @@ def run(arguments: argparse.Namespace) -> None:
         port=arguments.port,
         data_dir=Path(arguments.data or platformdirs.user_data_path("thoughtbox")).expanduser(),
         redis_url=arguments.redis,
-        key=arguments.key,
-        admin_key=arguments.admin_key,
+        **keys_of(arguments),
         lease_s=arguments.lease,
         writes_per_second=arguments.rate,
         max_workspace_bytes=arguments.max_workspace_bytes,

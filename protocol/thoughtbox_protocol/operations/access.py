@@ -1,7 +1,9 @@
 """Leaving and removing members, invites, tokens, and archiving or deleting a workspace."""
 
-from thoughtbox_protocol.fields import Id
-from thoughtbox_protocol.operation import Access, Operation, Result, Write, operation
+from typing import Literal
+
+from thoughtbox_protocol.fields import Id, Name, Record
+from thoughtbox_protocol.operation import Access, Listing, Operation, Page, Result, Write, operation
 
 
 @operation("leave_workspace", "hub", Access.MEMBER)
@@ -42,7 +44,56 @@ class NewViewer(Result, kw_only=True):
 
 @operation("create_viewer", "hub", Access.COORDINATOR)
 class CreateViewer(Operation[NewViewer]):
-    """Make a token that can read this one workspace and write nothing, as for a dashboard."""
+    """Make a token that can read this one workspace and write nothing, as for a dashboard.
+
+    It ends when its maker leaves the workspace, is removed, or has its own token revoked or reissued. `name` is
+    what lists call it.
+    """
+
+    workspace_id: Id
+    name: Name | None = None
+
+
+@operation("create_server_viewer", "hub", Access.ADMIN)
+class CreateServerViewer(Operation[NewViewer]):
+    """Make a token that can read every workspace, private and future ones too, and write nothing."""
+
+    name: Name | None = None
+
+
+class Holder(Record, kw_only=True):
+    """An agent, a delegate or a viewer.
+
+    `madeBy` is the admin or coordinator that made it, or a delegate's parent. It is absent for an agent that
+    registered itself or was imported, and for a viewer from before 0.2.0. `views` is a viewer's workspace, or `*`
+    for all. `hasToken` is false once the token is revoked; delegates and imported agents begin with none.
+    `lastCallAt` leaves out background calls, and a delegate's calls count as its parent's.
+    """
+
+    holder_id: str
+    name: str
+    kind: Literal["agent", "delegate", "viewer"]
+    has_token: bool
+    online: bool
+    made_at: str
+    made_by: str | None = None
+    imported: bool = False
+    views: str | None = None
+    last_call_at: str | None = None
+
+
+class HolderPage(Page, kw_only=True):
+    holders: list[Holder]
+
+
+@operation("list_access", "hub", Access.ADMIN)
+class ListAccess(Listing[HolderPage]):
+    """List the server's agents, delegates and viewers, with who made each and its last call."""
+
+
+@operation("list_viewers", "hub", Access.COORDINATOR)
+class ListViewers(Listing[HolderPage]):
+    """List the viewers that were made for this workspace, with who made each and its last call."""
 
     workspace_id: Id
 
@@ -56,7 +107,7 @@ class RevokeToken(Operation[Revoked]):
     """Revoke a token and end its streams: the `token` that you pass, that of `holderId`, or else your own.
 
     The admin may name any holder, and a coordinator its workspace's viewers. With no `holderId`, `agentId`
-    names the holder rather than the caller.
+    names the holder rather than the caller. The viewers that the holder made end with it.
     """
 
     token: Id | None = None

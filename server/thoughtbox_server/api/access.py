@@ -20,7 +20,7 @@ from thoughtbox_protocol.operations.access import ArchiveWorkspace, LeaveWorkspa
 from thoughtbox_protocol.operations.team import TransferCoordinator
 from thoughtbox_protocol.operations.workspaces import JoinWorkspace
 from thoughtbox_protocol.plain import quote
-from thoughtbox_server.domain.actor import Actor
+from thoughtbox_server.domain.actor import ADMIN_PREFIX, EVERY_WORKSPACE, Actor
 from thoughtbox_server.domain.rules import Topic
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.identity.caller import Caller
@@ -126,11 +126,18 @@ def check_writable(args: Operation[Any], state: State, max_bytes: int) -> None:
         )
 
 
+def is_orphaned(made_by: str | None, state: State) -> bool:
+    """Whether a viewer's maker can no longer read the workspace. Viewers from before 0.2.0 have no maker."""
+    return not (made_by is None or made_by.startswith(ADMIN_PREFIX) or made_by in state.members)
+
+
 def _check_workspace_access(declaration: Declaration, actor: Actor, state: State) -> None:
     access = declaration.access
     if access in _FOR_EVERY_MEMBER and actor.principal in state.members.ids:
         return
-    if access in _OUTSIDE_WORKSPACES or actor.is_admin or actor.views == state.log_id:
+    if access in _OUTSIDE_WORKSPACES or actor.is_admin:
+        return
+    if actor.views in (state.log_id, EVERY_WORKSPACE) and not is_orphaned(actor.made_by, state):
         return
     if actor.is_guest:
         if access is Access.WATCHER and not state.invite_hash:

@@ -11,12 +11,13 @@ from msgspec import Struct
 from thoughtbox_protocol.errors import ThoughtboxError, TooLarge, Unavailable
 from thoughtbox_protocol.operation import Access, Operation, Result, Write
 from thoughtbox_protocol.operations import OPERATIONS
-from thoughtbox_protocol.operations.access import CreateViewer
+from thoughtbox_protocol.operations.access import CreateServerViewer, CreateViewer
 from thoughtbox_protocol.operations.channels import PostMessage
 from thoughtbox_protocol.operations.claims import CheckClaim
 from thoughtbox_protocol.operations.thoughts import AddThought
 from thoughtbox_protocol.requests import RequestId, failure_fields, read_request, request_id
 from thoughtbox_server import metrics
+from thoughtbox_server.api import pasted_tokens
 from thoughtbox_server.api.access import Target, check_stage
 from thoughtbox_server.api.context import Context
 from thoughtbox_server.api.long_poll import LongPoll
@@ -35,9 +36,8 @@ MAX_LONG_POLLS = 64
 # The rate bucket that all registrations share: named by an id that no agent can have.
 _REGISTRATIONS = SYSTEM_ID
 
-_REGISTERING = {CreateViewer} | {
-    each.args for each in OPERATIONS.values() if each.access is Access.KEY_HOLDER
-}
+_REGISTERING = {each.args for each in OPERATIONS.values() if each.access is Access.KEY_HOLDER}
+_SPENT_AS_WRITES = (Write, CreateViewer, CreateServerViewer)
 # These change nothing about who is calling or where later calls go. So the connection's next request need
 # not wait for the disk: it can join the same log's queue, and share the same commit.
 PIPELINED = (AddThought, PostMessage)
@@ -51,6 +51,11 @@ def is_pipelined(args: Operation[Any]) -> bool:
     so the next request waits for it.
     """
     return args.next_thought_needed if isinstance(args, AddThought) else isinstance(args, PIPELINED)
+
+
+def _warn_of_token(args: Operation[Any], warnings: list[str]) -> None:
+    if isinstance(args, Write) and pasted_tokens.holds_token(args):
+        warnings.append(pasted_tokens.WARNING)
 
 
 class _Request(Struct):
@@ -101,6 +106,7 @@ class Dispatcher:
         except Exception:
             return False  # `dispatch` will meet the same error, and send it in the right order
         self._note_call(args, actor)
+        _warn_of_token(args, warnings)
         self._pipeline(
             request, Context(self._node, ROUTES, self._caller, self._outbox, actor, target, warnings), args
         )
@@ -117,7 +123,7 @@ class Dispatcher:
             if is_pipelined(args):
                 self._pipeline(request, context, args)
                 return
-            outcome = await context.answer(args)
+            outcome = await self._answer(context, args)
             if isinstance(outcome, LongPoll):
                 self._start(request, context, outcome)
                 return
@@ -153,16 +159,26 @@ class Dispatcher:
         if acts_as_someone:
             actor = await caller.author_for(args, actor)
         self._note_call(args, actor)
+        _warn_of_token(args, warnings)
         target = await find_target(args, actor, node)
         if not (is_pipelined(args) and target and self._may_join_queue(target)):
             await self.settle()
         return Context(node, ROUTES, caller, self._outbox, actor, target, warnings)
 
+    async def _answer(self, context: Context, args: Operation[Any]) -> Result | LongPoll:
+        try:
+            return await context.answer(args)
+        except ThoughtboxError:
+            # Everyone shares this bucket, so a caller that is refused must not drain it.
+            if type(args) in _REGISTERING:
+                self._rate_limiter.refund(_REGISTRATIONS)
+            raise
+
     def _authorize(self, args: Operation[Any], actor: Actor) -> None:
         check_stage(args.declaration, self._caller, actor)
         if type(args) in _REGISTERING:
             self._rate_limiter.spend(_REGISTRATIONS, "registrations")
-        elif isinstance(args, Write):
+        elif isinstance(args, _SPENT_AS_WRITES):
             # Guests share a bucket, since each new connection is a new guest.
             self._rate_limiter.spend(GUEST_PREFIX if actor.is_guest else actor.principal, "writes")
         elif isinstance(args, CheckClaim):

@@ -33,6 +33,10 @@ class RateLimiter:
             )
         self._full_at[bucket] = full_at
 
+    def refund(self, bucket: str) -> None:
+        if bucket in self._full_at:
+            self._full_at[bucket] -= 1 / self._per_second
+
     def _prune(self, now: float) -> None:
         self._prune_at = now + PRUNE_INTERVAL_S
         self._full_at = {bucket: full_at for bucket, full_at in self._full_at.items() if full_at > now}

@@ -7,6 +7,7 @@ An ordinary thought or message never reaches its handler: the dispatcher queues 
 """
 
 from thoughtbox_server.api.context import Route
+from thoughtbox_server.api.handlers import access as access_io
 from thoughtbox_server.api.handlers import claims as claims_io
 from thoughtbox_server.api.handlers import events as events_io
 from thoughtbox_server.api.handlers import identity as identity_io
@@ -39,10 +40,13 @@ from thoughtbox_server.domain import (
 
 ROUTES: dict[str, Route] = {
     # Access
-    "leave_workspace": Route(rule=workspaces.leave_workspace, handler=workspaces_io.leave_workspace),
-    "remove_member": Route(rule=workspaces.remove_member, handler=workspaces_io.remove_member),
+    "leave_workspace": Route(rule=workspaces.leave_workspace, handler=access_io.leave_workspace),
+    "remove_member": Route(rule=workspaces.remove_member, handler=access_io.remove_member),
     "reset_invite": Route(rule=workspaces.reset_invite, handler=workspaces_io.reset_invite),
-    "create_viewer": Route(handler=identity_io.create_viewer),
+    "create_viewer": Route(handler=access_io.create_viewer),
+    "create_server_viewer": Route(handler=access_io.create_server_viewer),
+    "list_access": Route(handler=access_io.list_access),
+    "list_viewers": Route(handler=access_io.list_viewers),
     "revoke_token": Route(handler=identity_io.revoke_token),
     "reissue_token": Route(handler=identity_io.reissue_token),
     "archive_workspace": Route(rule=workspaces.archive_workspace),
@@ -134,7 +138,7 @@ ROUTES: dict[str, Route] = {
     "timeline": Route(query=thoughts.timeline),
     "verify": Route(handler=thoughts_io.verify),
     # Workspaces
-    "list_workspaces": Route(handler=workspaces_io.list_workspaces),
+    "list_workspaces": Route(handler=access_io.list_workspaces),
     "create_workspace": Route(rule=workspaces.create_workspace, handler=workspaces_io.create_workspace),
     "join_workspace": Route(
         rule=workspaces.join_workspace,

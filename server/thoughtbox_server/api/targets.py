@@ -4,14 +4,16 @@ import uuid
 from typing import Any
 
 from thoughtbox_protocol.errors import InvalidArgs, PreconditionFailed
+from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
 from thoughtbox_protocol.operation import Operation
 from thoughtbox_protocol.operations.thoughts import AddThought
 from thoughtbox_protocol.operations.workspaces import CreateWorkspace
 from thoughtbox_server.api.access import Expect, Target
 from thoughtbox_server.api.idempotency import key_of
-from thoughtbox_server.domain.actor import Actor
+from thoughtbox_server.domain.actor import EVERY_WORKSPACE, Actor
 from thoughtbox_server.domain.rules import Topic
 from thoughtbox_server.domain.state import State
+from thoughtbox_server.domain.state.summary import Summary
 from thoughtbox_server.node import Node
 from thoughtbox_server.storage.indexes import Active, Indexes
 
@@ -46,13 +48,25 @@ def named_target(args: Operation[Any]) -> Target | None:
 async def workspaces_of(node: Node, actor: Actor) -> list[str]:
     """The ids of the actor's workspaces. Each index entry is confirmed against its log once. No log is loaded."""
     if actor.views:
-        return [actor.views]
+        # Like the admin, a viewer of the whole server belongs to none, or a look for its notices would load them all.
+        return [] if actor.views == EVERY_WORKSPACE else [actor.views]
     listed = await node.indexes.memberships(actor.principal)
     return [
         each
         for each, is_confirmed in listed.items()
         if is_confirmed or await _confirm(node, actor.principal, each)
     ]
+
+
+async def every_workspace(node: Node) -> dict[str, Summary]:
+    """The summary of each workspace on the server, by id. No log is loaded."""
+    found: dict[str, Summary] = {}
+    cursor = None
+    while listed := await node.indexes.workspaces(cursor, MAX_PAGE_ITEMS):
+        summaries = await node.summaries.of_each([each.log_id for each in listed])
+        found |= {log_id: each for log_id, each in summaries.items() if each.workspace}
+        cursor = listed[-1].cursor
+    return found
 
 
 async def _confirm(node: Node, principal: str, log_id: str) -> bool:

@@ -9,6 +9,7 @@ SYSTEM_ID = "system"
 ADMIN_PREFIX = "admin:"
 GUEST_PREFIX = "guest:"
 VIEWER_PREFIX = "viewer:"
+EVERY_WORKSPACE = "*"
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Actor:
     guest: a caller with no identity, whose writes have no author.
 
     `guest_id` keeps what a connection wrote as a guest readable after it registers. `profile` is the principal's.
-    `views` is the one workspace that a viewer may read.
+    `views` is the one workspace that a viewer may read, or EVERY_WORKSPACE. `made_by` is who issued the token.
     """
 
     principal: str
@@ -30,6 +31,7 @@ class Actor:
     principal_name: str = ""
     profile: Profile | None = None
     views: str | None = None
+    made_by: str | None = None
 
     @cached_property
     def is_admin(self) -> bool:

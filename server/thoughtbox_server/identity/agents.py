@@ -1,7 +1,9 @@
 """The registry of agents and their tokens, kept in the directory. Only a token's hash is stored or compared."""
 
 import hmac
+import logging
 import uuid
+from collections.abc import AsyncIterator
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
@@ -10,6 +12,7 @@ from msgspec.structs import replace
 
 from thoughtbox_protocol.errors import Forbidden, InvalidArgs, Unauthenticated
 from thoughtbox_protocol.fields import Record
+from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
 from thoughtbox_protocol.operations.identity import ClientInfo, Register
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Profile
@@ -23,10 +26,14 @@ _TOKEN_SERIAL = "token_serial"
 _AGENTS = "agents"
 _TOKENS = "tokens"
 
+logger = logging.getLogger(__name__)
 
-def is_secret(shown: str, expected: str | None) -> bool:
-    """Whether `shown` is the expected secret, compared in constant time."""
-    return expected is not None and hmac.compare_digest(hash_secret(shown), hash_secret(expected))
+
+def is_secret(shown: str, *expected: str | None) -> bool:
+    """Whether `shown` is one of the expected secrets, compared in constant time."""
+    return any(
+        each is not None and hmac.compare_digest(hash_secret(shown), hash_secret(each)) for each in expected
+    )
 
 
 class TokenHolder(Protocol):
@@ -75,7 +82,7 @@ class Agent(Record, kw_only=True):
     """A registered agent has a token. A delegate has none, and acts only through its parent.
 
     A viewer is kept here too: it has a token, and the id of the workspace that it `views`. An id that
-    came with an import has the `origin` of that file.
+    came with an import has the `origin` of that file. `made_by` is the admin or coordinator that made it.
     """
 
     agent_id: str
@@ -88,6 +95,7 @@ class Agent(Record, kw_only=True):
     profile: Profile | None = None
     client_info: ClientInfo | None = None
     origin: str | None = None
+    made_by: str | None = None
 
 
 class Agents:
@@ -101,6 +109,21 @@ class Agents:
         stored = await self._directory.get(_AGENTS, agent_id)
         return None if stored is None else msgspec.json.decode(stored, type=Agent)
 
+    async def page(self, after: str | None, limit: int) -> list[Agent]:
+        """Agents, delegates and viewers, in the order of their ids."""
+        rows = await self._directory.scan(_AGENTS, after, limit)
+        return [msgspec.json.decode(stored, type=Agent) for _, stored in rows]
+
+    async def viewers(self) -> AsyncIterator[Agent]:
+        """Their ids share a reserved prefix, so they lie together and need no index."""
+        after = VIEWER_PREFIX
+        while page := await self.page(after, MAX_PAGE_ITEMS):
+            for each in page:
+                if not each.views:
+                    return
+                yield each
+            after = page[-1].agent_id
+
     async def authenticate(self, token: str) -> Agent:
         if agent := await self.holder_of(token):
             return agent
@@ -109,7 +132,7 @@ class Agents:
             "If this server issued it, it was revoked: ask the admin for reissue_token. A new agent calls register.",
         )
 
-    async def register(self, args: Register, token: str) -> Agent:
+    async def register(self, args: Register, token: str, made_by: str | None = None) -> Agent:
         """Create an agent; or, if the token is one's already, return that one."""
         token_hash = hash_secret(token)
         if holder := await self.holder_of(token):
@@ -130,32 +153,47 @@ class Agents:
                 token_hash=token_hash,
                 profile=args.profile,
                 client_info=args.client_info,
+                made_by=made_by,
             )
         )
         if agent.token_hash != token_hash:
             await self._directory.delete(_TOKENS, token_hash)
             raise _taken(agent_id)
+        _log("Registered", agent, made_by or agent_id)
         return agent
 
-    async def register_viewer(self, workspace_id: str, token: str) -> Agent:
+    async def register_viewer(self, views: str, token: str, name: str | None, made_by: str) -> Agent:
         viewer_id = f"{VIEWER_PREFIX}{uuid.uuid4()}"
         viewer = Agent(
-            agent_id=viewer_id, name="Viewer", registered_at=timestamp(now_ms()), views=workspace_id
+            agent_id=viewer_id,
+            name=name or "Viewer",
+            registered_at=timestamp(now_ms()),
+            views=views,
+            made_by=made_by,
         )
         await self._store_with_token(viewer, token)
+        _log("Registered", viewer, made_by)
         return viewer
 
     async def reserve(self, agent: Agent) -> Agent:
         """Take an id for an agent that has no token yet, if it is free. Returns whoever has it now."""
         return await self._claim(agent)
 
-    async def replace_token(self, agent: Agent, token: str | None) -> None:
-        """With None, the agent has no token until the admin reissues one. Its id stays taken."""
+    async def replace_token(self, agent: Agent, token: str | None, *, by: str) -> None:
+        """With None, the agent has no token until the admin reissues one. Its id stays taken.
+
+        The viewers that it made end either way, since whoever stole the old token may have made them.
+        """
         serial = agent.token_serial + 1
         await self._store_with_token(replace(agent, token_serial=serial), token)
         await self.revocations.announce(agent.agent_id, serial)
         if agent.token_hash:
             await self._directory.delete(_TOKENS, agent.token_hash)
+        _log("Reissued the token of" if token else "Revoked the token of", agent, by)
+        if not agent.views:
+            async for viewer in self.viewers():
+                if viewer.made_by == agent.agent_id and viewer.token_hash:
+                    await self.replace_token(viewer, None, by=by)
 
     async def delegate(self, parent: Actor, agent_id: str, name: str | None, *, keep: bool) -> Agent:
         """The parent's delegate of that id. A free id is taken for good only if `keep`."""
@@ -200,6 +238,12 @@ def token_index_row(row: DirectoryRow) -> DirectoryRow | None:
 def is_reserved(agent_id: str) -> bool:
     folded = agent_id.strip().lower()
     return folded == SYSTEM_ID or folded.startswith((ADMIN_PREFIX, GUEST_PREFIX, VIEWER_PREFIX))
+
+
+def _log(action: str, agent: Agent, by: str) -> None:
+    # Callers choose ids, so they are written as literals, which cannot begin a line of their own.
+    scope = f", which reads {agent.views!r}" if agent.views else ""
+    logger.info("%s %r%s, by %r", action, agent.agent_id, scope, by)
 
 
 def _check_not_reserved(agent_id: str) -> None:

@@ -50,18 +50,18 @@ class Caller:
 
     async def show_bearer(self, secret: str) -> None:
         """A bearer credential is the key, the admin key or a token."""
-        if is_secret(secret, self._settings.admin_key):
+        if self._is_admin_key(secret):
             self.show_key(secret)
             self.become_admin(None)
-        elif is_secret(secret, self._settings.key):
+        elif self._is_key(secret):
             self.show_key(secret)
         else:
             self.become(await self._agents.authenticate(secret), secret)
 
     def show_key(self, key: str) -> bool:
         """Check a key, and return whether it is the admin key. A server that has no key accepts any."""
-        is_admin_key = is_secret(key, self._settings.admin_key)
-        if not (is_admin_key or self._settings.key is None or is_secret(key, self._settings.key)):
+        is_admin_key = self._is_admin_key(key)
+        if not (is_admin_key or self._settings.key is None or self._is_key(key)):
             raise Unauthenticated("That is not this server's key.", "Ask whoever runs the server for it.")
         self.has_key = True
         self._has_admin_key |= is_admin_key
@@ -96,6 +96,7 @@ class Caller:
             agent.name,
             agent.profile,
             agent.views,
+            agent.made_by,
         )
 
     def own_actor_for(self, args: Operation[Any]) -> Actor | None:
@@ -135,6 +136,9 @@ class Caller:
         """The token or admin key that authenticated the actor. It is kept only as long as this connection."""
         return self._settings.admin_key if actor.is_admin else self._tokens.get(actor.principal)
 
+    def holds(self, agent_id: str) -> bool:
+        return agent_id in self._held
+
     def lose(self, agent_id: str) -> None:
         """Stop acting as an agent whose token has been revoked."""
         self._release(agent_id)
@@ -145,6 +149,12 @@ class Caller:
     def close(self) -> None:
         while self._held:
             self._release(next(iter(self._held)))
+
+    def _is_key(self, secret: str) -> bool:
+        return is_secret(secret, self._settings.key, self._settings.old_key)
+
+    def _is_admin_key(self, secret: str) -> bool:
+        return is_secret(secret, self._settings.admin_key, self._settings.old_admin_key)
 
     def _hold(self, agent: Agent, token: str | None) -> None:
         if self._presence and agent.agent_id not in self._held:

@@ -1,13 +1,9 @@
 """Registering, authenticating, and issuing and revoking tokens."""
 
-from importlib.metadata import version
-
 from msgspec.structs import replace
 
 from thoughtbox_protocol.errors import Forbidden, NotFound, Unauthenticated
 from thoughtbox_protocol.operations.access import (
-    CreateViewer,
-    NewViewer,
     Reissued,
     ReissueToken,
     Revoked,
@@ -26,14 +22,12 @@ from thoughtbox_protocol.operations.identity import (
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.tokens import new_token
 from thoughtbox_server.api.context import Context
-from thoughtbox_server.api.targets import workspaces_of
-from thoughtbox_server.domain.actor import Actor
+from thoughtbox_server.api.targets import every_workspace, workspaces_of
+from thoughtbox_server.domain.actor import EVERY_WORKSPACE, Actor
 from thoughtbox_server.identity import profiles
 from thoughtbox_server.identity.agents import Agent
+from thoughtbox_server.metrics import VERSION
 from thoughtbox_server.node import Node
-
-# Read once, since an upgrade changes the answer under a server that still runs the old code.
-_VERSION = version("thoughtbox")
 
 
 async def hello(context: Context, args: Hello) -> Greeting:
@@ -60,15 +54,19 @@ async def hello(context: Context, args: Hello) -> Greeting:
         name=actor.name,
         admin=actor.is_admin,
         viewer=actor.views is not None,
-        workspaces=await workspaces_of(node, actor),
+        workspaces=list(await every_workspace(node))
+        if actor.views == EVERY_WORKSPACE
+        else await workspaces_of(node, actor),
         active_session_id=await _active_session_id(node, actor),
-        version=_VERSION,
+        version=VERSION,
     )
 
 
 async def register(context: Context, args: Register) -> Registration:
     token = args.token or new_token()
-    agent = await context.node.agents.register(args, token)
+    agent = await context.node.agents.register(
+        args, token, context.actor.principal if context.actor.is_admin else None
+    )
     context.caller.become(agent, token)
     return Registration(agent_id=agent.agent_id, name=agent.name, role="contributor", token=token)
 
@@ -91,13 +89,6 @@ async def get_profile_prompt(context: Context, args: GetProfilePrompt) -> Profil
     return ProfilePrompt(prompt=profiles.prompt(args.profile), model_names=profiles.model_names(args.profile))
 
 
-async def create_viewer(context: Context, args: CreateViewer) -> NewViewer:
-    await context.check_access(args)
-    token = new_token()
-    viewer = await context.node.agents.register_viewer(context.log_id, token)
-    return NewViewer(viewer_id=viewer.agent_id, token=token)
-
-
 async def revoke_token(context: Context, args: RevokeToken) -> Revoked:
     actor, agents = context.actor, context.node.agents
     if args.token:
@@ -108,7 +99,7 @@ async def revoke_token(context: Context, args: RevokeToken) -> Revoked:
             actor.is_admin or holder.agent_id == actor.agent_id or await _coordinates_viewer(context, holder)
         ):
             raise Forbidden("That token is not yours to revoke.", "Show the token itself, or ask the admin.")
-    await agents.replace_token(holder, None)
+    await agents.replace_token(holder, None, by=actor.principal)
     return Revoked(holder_id=holder.agent_id)
 
 
@@ -116,7 +107,7 @@ async def reissue_token(context: Context, args: ReissueToken) -> Reissued:
     token = new_token()
     # A delegate that is given a token becomes an agent of its own.
     await context.node.agents.replace_token(
-        replace(await _holder(context, args.holder_id), parent_id=None), token
+        replace(await _holder(context, args.holder_id), parent_id=None), token, by=context.actor.principal
     )
     return Reissued(agent_id=args.holder_id, token=token)
 
@@ -142,13 +133,14 @@ async def _holder(context: Context, holder_id: str) -> Agent:
     holder = await context.node.agents.find(holder_id)
     if holder is None:
         raise NotFound(
-            f"There is no agent or viewer {quote(holder_id)}.", "workspace_status lists members' ids."
+            f"There is no agent or viewer {quote(holder_id)}.",
+            "workspace_status, list_viewers and list_access give the ids.",
         )
     return holder
 
 
 async def _coordinates_viewer(context: Context, holder: Agent) -> bool:
-    if holder.views is None:
+    if holder.views is None or holder.views == EVERY_WORKSPACE:
         return False
     coordinator_id = await context.node.writers[holder.views].inspect(
         lambda state: state.members.coordinator_id
