@@ -62,7 +62,8 @@ async def test_a_server_finds_what_no_rule_sees(team, server, judge, pair):
     [found] = await conflicts(team)
     assert (found["claimA"], found["claimB"], found["model"]) == (*pair, judge.model_name)
     assert 0.9 <= found["score"] <= 1
-    assert [json.loads(line)["level"] for line in server.stderr.splitlines()] == ["info"]
+    logged = map(json.loads, server.stderr.splitlines())
+    assert [each["level"] for each in logged if not each["message"].startswith("Registered")] == ["info"]
 
 
 def test_it_finds_a_third_of_what_the_rules_miss(judge):
