@@ -57,6 +57,7 @@ def _add_team_commands(commands: Any) -> None:
     diff.add_argument("--width", type=_count, metavar="N", help="columns, from 24 to 400")
 
     _add_for_workspace(commands, "timeline", "show every thought, in the order written")
+    _add_for_workspace(commands, "report", "write what was agreed, ruled out and left open, as Markdown")
     verify = _add_for_server(commands, "verify", "check a workspace or a file; exit with 3 if it is broken")
     verify.add_argument(
         "workspace",

@@ -80,6 +80,9 @@ class Narrator:
             case protocol.ProblemUpdated(data=problem):
                 comments = [each.content for each in problem.comments if each.created_at == event.at]
                 return _Telling(f'updates "{problem.title}"', comments[-1] if comments else None)
+            case protocol.LeaseExpired(data=problem):
+                deed = f'The lease on "{problem.title}" has run out, so another may take it'
+                return _Telling(deed, None, "yellow", has_actor=False)
             case protocol.OverlapDetected(data=overlap):
                 deed = f"OVERLAP between {' and '.join(map(self._quote, overlap.problem_ids))}"
                 return _Telling(deed, ", ".join(overlap.paths), "yellow", has_actor=False)
@@ -123,6 +126,12 @@ class Narrator:
             case protocol.MessagePosted(data=message):
                 channel = f"on {self._quote(message.problem_id)}" if message.problem_id else "to the team"
                 return _Telling(f"writes {channel}", message.content)
+            case protocol.QuestionAsked(data=question):
+                deed = f"asks a person (question {question.question_id})"
+                return _Telling(deed, question.question, "yellow")
+            case protocol.QuestionAnswered(data=question):
+                deed = f'answers @{question.handle}, who asked "{clip(question.question, MAX_QUOTED_CHARS)}"'
+                return _Telling(deed, question.answer, "green")
             case protocol.ConsensusMarked(data=marker):
                 return _Telling(f'marks the consensus "{marker.name}"', marker.description, "green")
             case protocol.ConsensusEndorsed(data=marker):

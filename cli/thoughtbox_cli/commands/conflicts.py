@@ -3,6 +3,7 @@
 import argparse
 
 from thoughtbox_cli import exit_codes
+from thoughtbox_cli.claim_words import assertion, place_of
 from thoughtbox_cli.names import Named, find_workspace
 from thoughtbox_cli.paging import Fields, read_all
 from thoughtbox_cli.remote import with_client
@@ -33,7 +34,7 @@ def _show(conflict: Fields) -> None:
     for claim in conflict["claims"]:
         author = claim.get("author") or quoted(claim.get("agentName", ""))
         print(" ", inline(author, "cyan"), inline(_place(claim)), inline(f" claim {claim['claimId']}", "dim"))
-        print(indented(claim["text"], 6, "bold"))
+        print(indented(assertion(claim), 6, "bold"))
     if (unlisted := conflict["claimCount"] - len(conflict["claims"])) > 0:
         print(f"  and {counted(unlisted, 'more claim')}")
     resolution = conflict.get("resolution")
@@ -41,9 +42,8 @@ def _show(conflict: Fields) -> None:
 
 
 def _place(claim: Fields) -> str:
-    """A thought's ref is SESSION#7 or SESSION/BRANCH#7."""
-    chain, _, number = claim.get("thoughtRef", "").rpartition("#")
-    place = f"at S{number} on {chain.partition('/')[2] or 'main'}" if number else "in a message"
+    chain, number = place_of(claim) or (None, None)
+    place = f"at S{number} on {chain}" if chain else "in a message"
     return place if claim["status"] == "live" else f"{place} ({claim['status']})"
 
 

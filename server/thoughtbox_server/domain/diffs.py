@@ -10,6 +10,7 @@ from thoughtbox_reasoning import BranchDiff, Conflict, render_split_diff
 from thoughtbox_reasoning.thoughts import as_thought
 from thoughtbox_server.domain.cache import until_next_event
 from thoughtbox_server.domain.claim_views import conflict_view
+from thoughtbox_server.domain.fallen import fallen_claims
 from thoughtbox_server.domain.paging import LIST_BYTES, Window, leading_that_fit
 from thoughtbox_server.domain.rules import Call, Fetch
 from thoughtbox_server.domain.state import State
@@ -44,6 +45,7 @@ def diff_branches(state: State, call: Call, args: DiffBranches) -> Fetch[Diff]:
             f"The branches have {compared.conflict_count} conflicts; the first {len(compared.conflicts)} are shown."
         )
     conflicts = [conflict_view(state, each) for each in compared.conflicts]
+    fallen = fallen_claims(state)
 
     def build(found: Sequence[Event]) -> Diff:
         common = [event.data for event in found if event.seq <= compared.last_shared_seq]
@@ -60,7 +62,7 @@ def diff_branches(state: State, call: Call, args: DiffBranches) -> Fetch[Diff]:
             only_a=ours,
             only_b=theirs,
             conflicts=conflicts,
-            rendered=render_split_diff(diff, args.width),
+            rendered=render_split_diff(diff, args.width, fallen),
             next_cursor=window.next_cursor(len(found), len(compared.seqs)),
         )
 

@@ -12,19 +12,21 @@ from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
 from thoughtbox_protocol.operations.sessions import Export, SessionExport
 from thoughtbox_protocol.records import Session, Thought
+from thoughtbox_reasoning.markdown import markdown_text
+from thoughtbox_reasoning.render import FallenClaims, fallen_notes
 from thoughtbox_server.domain.cache import until_next_event
+from thoughtbox_server.domain.fallen import fallen_claims
 from thoughtbox_server.domain.paging import Window
 from thoughtbox_server.domain.rules import Call, Fetch
 from thoughtbox_server.domain.sessions import session_view
 from thoughtbox_server.domain.state import State
-from thoughtbox_server.domain.state.thoughts import Step, thought_ref
+from thoughtbox_server.domain.state.thoughts import MAIN, Step, thought_ref
 
 JSON_VERSION = "1.0"
 MAX_CHARS_WITH_CLAIMS = 20_000
 # So that a thought with any number of branches fits a reply. Each branch still names it, as `prev`.
 MAX_FORKS_LISTED = 200
 
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>&#|~]")
 _CIPHER_STEP = re.compile(r"S\d+\|[A-Z]\|[^|\n]*\|")
 
 
@@ -33,14 +35,15 @@ def session_export(state: State, call: Call, args: SessionExport) -> Fetch[Expor
     window = Window.of(args, default_limit=MAX_PAGE_ITEMS)
     steps = window.cut(state.thoughts.in_order)
     links = _links(state, steps) if args.format == "json" else []
+    fallen = fallen_claims(state)
 
     def build(found: Sequence[Event]) -> Export:
         thoughts = [event.data for event in found]
         if args.format == "json":
-            content = _json(session, thoughts, links, now)
+            content = _json(session, thoughts, links, fallen, now)
         else:
             write = _markdown if args.format == "markdown" else _cipher
-            content = write(session if args.include_metadata else None, thoughts)
+            content = write(session if args.include_metadata else None, thoughts, fallen)
         next_cursor = window.next_cursor(len(found), total)
         return Export(session_id=session.id, format=args.format, content=content, next_cursor=next_cursor)
 
@@ -79,7 +82,9 @@ def _forks(state: State) -> dict[int, list[Step]]:
     return forks
 
 
-def _json(session: Session, thoughts: list[Thought], links: list[dict[str, Any]], now: str) -> str:
+def _json(
+    session: Session, thoughts: list[Thought], links: list[dict[str, Any]], fallen: FallenClaims, now: str
+) -> str:
     nodes = [
         {
             **link,
@@ -88,6 +93,7 @@ def _json(session: Session, thoughts: list[Thought], links: list[dict[str, Any]]
             "revisesNode": each.revises_thought
             and thought_ref(session.id, each.branch_id, each.revises_thought),
             "branchId": each.branch_id,
+            **_fallen_field(each, fallen),
         }
         for each, link in zip(thoughts, links, strict=False)
     ]
@@ -96,7 +102,16 @@ def _json(session: Session, thoughts: list[Thought], links: list[dict[str, Any]]
     ).decode()
 
 
-def _markdown(session: Session | None, thoughts: list[Thought]) -> str:
+def _fallen_field(thought: Thought, fallen: FallenClaims) -> dict[str, Any]:
+    claims = fallen.get((thought.branch_id or MAIN, thought.thought_number))
+    return {"fallenClaims": {each.claim_id: each.status for each in claims}} if claims else {}
+
+
+def _notes(thought: Thought, fallen: FallenClaims) -> list[str]:
+    return fallen_notes(fallen, thought.branch_id or MAIN, thought.thought_number)
+
+
+def _markdown(session: Session | None, thoughts: list[Thought], fallen: FallenClaims) -> str:
     blocks = []
     if session:
         facts = [
@@ -104,15 +119,19 @@ def _markdown(session: Session | None, thoughts: list[Thought]) -> str:
             f"Created: {session.created_at}",
             f"Tags: {', '.join(session.tags) or 'none'}",
         ]
-        blocks += [f"# {_inline(session.title)}", "\n".join(f"- {_inline(fact)}" for fact in facts)]
+        blocks += [
+            f"# {markdown_text(session.title)}",
+            "\n".join(f"- {markdown_text(fact)}" for fact in facts),
+        ]
     for thought in thoughts:
         # A fence longer than any in the text, so that no thought can pose as a heading or as another thought.
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", thought.thought))])
-        blocks += [f"## {_inline(_heading(thought))}", f"{fence}text\n{thought.thought}\n{fence}"]
+        blocks += [f"## {markdown_text(_heading(thought))}", f"{fence}text\n{thought.thought}\n{fence}"]
+        blocks += map(markdown_text, _notes(thought, fallen))
     return "\n\n".join(blocks) + "\n"
 
 
-def _cipher(session: Session | None, thoughts: list[Thought]) -> str:
+def _cipher(session: Session | None, thoughts: list[Thought], fallen: FallenClaims) -> str:
     lines = [f"# {_one_line(session.title)} ({session.id})"] if session else []
     chain = None
     for thought in thoughts:
@@ -124,6 +143,7 @@ def _cipher(session: Session | None, thoughts: list[Thought]) -> str:
         columns = f"S{thought.thought_number}|{f'R|^[S{revised}]' if revised else 'O|—'}|"
         text = _one_line(thought.thought)
         lines.append(text if _CIPHER_STEP.match(text) else columns + text)
+        lines += (f"# {note}" for note in _notes(thought, fallen))
     return "\n".join(lines) + "\n"
 
 
@@ -136,7 +156,3 @@ def _heading(thought: Thought) -> str:
 
 def _one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def _inline(text: str) -> str:
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", _one_line(text))
