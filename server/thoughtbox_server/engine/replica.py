@@ -12,11 +12,12 @@ from collections.abc import Sequence
 
 from thoughtbox_protocol.errors import HistoryChanged
 from thoughtbox_protocol.limits import KIB
-from thoughtbox_server.domain.position import Position
+from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.domain.state.snapshots import SNAPSHOT_EVENTS
 from thoughtbox_server.engine.batch import shutting_down
 from thoughtbox_server.engine.replay import off_loop_if_many, read_page, replay, save_snapshots, skip_ahead
+from thoughtbox_server.storage.indexes import Indexes
 from thoughtbox_server.storage.ports import Commit, Entry, Logs, StaleHead
 from thoughtbox_server.streams.feed import Feed
 
@@ -34,13 +35,14 @@ class Replica:
     a load that needs more than one page fails.
     """
 
-    def __init__(self, feed: Feed, logs: Logs) -> None:
+    def __init__(self, feed: Feed, logs: Logs, indexes: Indexes) -> None:
         self.state: State | None = None
         self.is_stale = False
         self.is_stopping = False
         self._partly_loaded: State | None = None
         self._feed = feed
         self._logs = logs
+        self._indexes = indexes
         self._pending: deque[Commit] = deque()
         self._pending_bytes = 0
 
@@ -86,11 +88,14 @@ class Replica:
         if state := self.state:
             if await self._replay_to(state, head):
                 return state
-            logger.warning(
-                "The store has lost history of log %s, which this node had to seq %d. Loading it again.",
-                state.log_id,
-                state.position.seq,
-            )
+            if head == START and await self._indexes.was_deleted(state.log_id):
+                logger.info("Workspace %s was deleted.", state.log_id)
+            else:
+                logger.warning(
+                    "The store has lost history of log %s, which this node had to seq %d. Loading it again.",
+                    state.log_id,
+                    state.position.seq,
+                )
             self.forget()
         # Kept if the store fails midway: a long load that began anew each time might never end.
         state = self._partly_loaded = self._partly_loaded or State(self._feed.log_id)

@@ -85,7 +85,7 @@ class LogWriter:
         self._presence = presence
         self._group_committer = group_committer
         self._before_commit = before_commit
-        self._replica = Replica(self.feed, logs)
+        self._replica = Replica(self.feed, logs, indexes)
         # Each connection has a bounded number of calls in flight, and those bound this queue.
         self._queue: deque[Command[Any]] = deque()
         self._mode = _Mode.IDLE

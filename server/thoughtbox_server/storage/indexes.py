@@ -13,10 +13,12 @@ import msgspec
 
 from thoughtbox_protocol import events
 from thoughtbox_protocol.limits import DEFAULT_PAGE_ITEMS, KEY_LIFETIME_S
+from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.rules import Topic
 from thoughtbox_server.domain.state import State
 from thoughtbox_server.storage.ports import Directory, DirectoryRow
 
+_DELETED = "deleted"
 _LEASES = "leases"
 _WORKSPACES = "workspaces"
 _ACTIVE_SESSIONS = "active"
@@ -134,6 +136,11 @@ class Indexes:
                 await self.drop_lease(lease)
         for entry in footprint.entries:
             await self._directory.delete(*entry)
+        await self._directory.put(_DELETED, hash_secret(footprint.log_id), b"")
+
+    async def was_deleted(self, log_id: str) -> bool:
+        """Tells a log that was deleted on purpose from one that the store lost. Only its id's hash is kept."""
+        return await self._directory.get(_DELETED, hash_secret(log_id)) is not None
 
     async def leases(self) -> list[Lease]:
         return [msgspec.json.decode(value, type=Lease) async for _, value in self._scan_all(_LEASES)]

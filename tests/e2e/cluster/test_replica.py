@@ -6,6 +6,7 @@ from tests.e2e.cluster.helpers import post, post_many
 from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.engine import replay
 from thoughtbox_server.engine.replica import Replica
+from thoughtbox_server.storage.indexes import Indexes
 from thoughtbox_server.storage.ports import Commit, StaleHead
 from thoughtbox_server.storage.redis import open_redis
 from thoughtbox_server.streams.feed import Feed
@@ -48,7 +49,7 @@ async def fork(redis, start_node, assemble, connect, monkeypatch):
     async with open_redis(redis.url) as old, open_redis(f"{redis.url}/1") as new:
         logs, feed = Switch(old.logs, new.logs), Recorded(team.id)
         histories = [await each.logs.read(team.id, 0, 100, PLENTY) for each in (old, new)]
-        yield Replica(feed, logs), logs, feed, *histories
+        yield Replica(feed, logs, Indexes(new.directory)), logs, feed, *histories
 
 
 async def test_a_load_is_abandoned_if_the_history_changes_between_its_pages(fork):

@@ -113,7 +113,7 @@ async def load(logs, log_id, head, monkeypatch):
     monkeypatch.setattr(
         replica, "replay", lambda state, entry: (replayed.append(entry.seq), replay(state, entry))
     )
-    return await replica.Replica(Feed(log_id), logs).catch_up(head.position), replayed
+    return await replica.Replica(Feed(log_id), logs, indexes=None).catch_up(head.position), replayed
 
 
 def replayed_in_full(log_id, entries):
