@@ -93,7 +93,9 @@ def _add_data_commands(commands: Any) -> None:
     export.add_argument("-o", "--output", default="-", metavar="FILE", help="default: standard output")
 
     load = _add_for_server(commands, "import", "bring in an exported workspace, or a session")
-    load.add_argument("file", metavar="FILE", help="an export, or a session's JSON; - for standard input")
+    load.add_argument(
+        "file", metavar="FILE", help="an export, or a session's JSON or folder; - for standard input"
+    )
     load.add_argument(
         "--trust-ids",
         action="store_true",

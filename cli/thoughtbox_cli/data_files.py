@@ -1,11 +1,14 @@
 """Telling an export, a backup and a session's JSON apart."""
 
 import itertools
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from thoughtbox_cli.failure import Failure
-from thoughtbox_cli.files import MAX_FILE_BYTES, label, read_lines
+from thoughtbox_cli.files import MAX_FILE_BYTES, STANDARD_INPUT, label, read_lines
+from thoughtbox_cli.session_folder import MANIFEST, as_session_json
 from thoughtbox_server.transfer.framing import BadFile, format_of
 
 
@@ -18,6 +21,10 @@ class DataFile(NamedTuple):
 
     @classmethod
     def open(cls, path: str) -> "DataFile":
+        folder = Path(path).parent if Path(path).name == MANIFEST else Path(path)
+        # Unlike Path's, this does not raise for a name that is too long or may not be read.
+        if path != STANDARD_INPUT and os.path.isdir(folder):  # noqa: PTH112
+            return cls(path, None, iter([as_session_json(folder)]))
         lines = read_lines(path)
         for blanks, first in enumerate(lines):
             if first.strip():

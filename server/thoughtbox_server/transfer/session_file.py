@@ -30,7 +30,7 @@ from thoughtbox_server.domain.actor import GUEST_PREFIX, SYSTEM, SYSTEM_ID, Acto
 from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.rules import Call, Decision
 from thoughtbox_server.domain.state import State
-from thoughtbox_server.domain.state.thoughts import MAIN
+from thoughtbox_server.domain.state.thoughts import MAIN, Chain
 from thoughtbox_server.domain.thoughts import add_thought
 from thoughtbox_server.domain.timestamps import milliseconds
 from thoughtbox_server.domain.workspaces import create_workspace, leave_workspace
@@ -66,6 +66,8 @@ class _Node(Record):
     id: str | None = None
     next: list[str] | None = None
     branch_id: str | None = None
+    # Where it was read, if the session is a folder.
+    file: str | None = None
 
 
 class _Page(Record):
@@ -128,8 +130,8 @@ class SessionFile:
         yield from create_workspace(state, call, args)
         yield from leave_workspace(state, call, LeaveWorkspace(state.log_id))
 
-    def _in_written_order(self) -> list[tuple[int, _Node]]:
-        numbered = list(enumerate(self._nodes, 1))
+    def _in_written_order(self) -> list[tuple[int | str, _Node]]:
+        numbered = [(node.file or number, node) for number, node in enumerate(self._nodes, 1)]
         if not self.has_hashes and all(node.data.get("timestamp") for node in self._nodes):
             # A bad time is reported later, with its node's number.
             with contextlib.suppress(BadFile):
@@ -158,6 +160,14 @@ class SessionFile:
         changed.
         """
         chains = self._state.thoughts.chains
+        is_new_branch = (args.branch_id or MAIN) not in chains
+        if is_new_branch and not args.branch_from_branch and (origins := self._possible_origins(args)):
+            args.branch_from_branch = origins[0].name
+            if len(origins) > 1:
+                yield (
+                    f"Several branches have a thought {args.branch_from_thought}, so {quote(args.branch_id)} "
+                    f"forks from the latest, on {quote(origins[0].name)}."
+                )
         chain, parent = chains.get(args.branch_id or MAIN), chains.get(args.branch_from_branch or MAIN)
         if chain is None and not (
             args.branch_from_thought == 0 or (parent and args.branch_from_thought in parent.by_number)
@@ -168,6 +178,16 @@ class SessionFile:
         if is_revision and args.revises_thought not in (chain.by_number if chain else ()):
             yield "It revises no earlier thought of its chain, so it is kept as a plain thought."
             args.is_revision = args.revises_thought = None
+
+    def _possible_origins(self, args: AddThought) -> list[Chain]:
+        """The branches that a fork may be from, latest first: the TypeScript Thoughtbox records only a number."""
+        number, thoughts = args.branch_from_thought, self._state.thoughts
+        if not number or number in thoughts.main.by_number:
+            return []
+        holders = [chain for chain in thoughts.chains.values() if number in chain.by_number]
+        if ancestors := [chain for chain in holders if (args.branch_id or "").startswith(f"{chain.name}/")]:
+            return [max(ancestors, key=lambda chain: len(chain.name))]
+        return sorted(holders, key=lambda chain: chain.by_number[number].seq, reverse=True)
 
     def _time_of(self, node: _Node) -> int:
         written = node.data.get("timestamp")
@@ -221,6 +241,14 @@ def _pages_in(text: str, *, is_content: bool = False) -> Iterator[_Page]:
         if not is_content and isinstance(value, dict) and isinstance(value.get("content"), str):
             yield from _pages_in(value["content"], is_content=True)
             continue
+        if (
+            isinstance(value, dict)
+            and "nodes" not in value
+            and value.keys() & {"thoughtFiles", "thought", "prev"}
+        ):
+            raise Unreadable(
+                "This is one file of a session's folder. Name the folder that has its manifest.json."
+            )
         try:
             page = msgspec.convert(value, _Page, strict=False)
         except ValueError as error:
