@@ -2,14 +2,17 @@
 
 import contextlib
 import os
+import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
 from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.terminal import safe_json
+from thoughtbox_client.disk import sync_file, sync_folder
 
 STANDARD_OUTPUT = "-"
 
@@ -44,16 +47,28 @@ def _replacing(target: Path) -> Iterator[IO[bytes]]:
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".thoughtbox-", suffix=".partial")
     draft = Path(name)
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with _removed_if_terminated(draft), os.fdopen(descriptor, "wb") as file:
             yield file
-            os.fsync(descriptor)
+            sync_file(descriptor)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-    # Not every system can sync a folder.
-    with contextlib.suppress(OSError):
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    sync_folder(target.parent)
+
+
+@contextlib.contextmanager
+def _removed_if_terminated(draft: Path) -> Iterator[None]:
+    """SIGTERM and SIGHUP end a process without running its `finally` blocks."""
+
+    def remove_and_die(number: int, frame: object) -> None:
+        draft.unlink(missing_ok=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    with contextlib.ExitStack() as handlers:
+        for each in signal.Signals:
+            # One that is ignored, as under nohup, stays so.
+            is_fatal = each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL
+            if is_fatal and threading.current_thread() is threading.main_thread():
+                handlers.callback(signal.signal, each, signal.signal(each, remove_and_die))
+        yield

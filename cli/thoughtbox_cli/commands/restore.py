@@ -60,7 +60,7 @@ def _store(arguments: argparse.Namespace) -> tuple[str, AbstractAsyncContextMana
         return str(Address.parse(url)), open_redis(url, to_restore=True)
     named = arguments.data or os.environ.get("THOUGHTBOX_DATA_DIR")
     folder = Path(named or platformdirs.user_data_path("thoughtbox")).expanduser()
-    return f"SQLite in {folder}", open_sqlite(folder)
+    return f"SQLite in {folder}", open_sqlite(folder, to_restore=True)
 
 
 async def _load(opening: AbstractAsyncContextManager[Stores], rows: Iterable[Row]) -> None:

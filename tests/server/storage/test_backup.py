@@ -1,7 +1,10 @@
 """Whole logs and whole stores."""
 
+import asyncio
+
 import pytest
 
+from tests.support.wire import PATIENCE_S, eventually
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.storage.ports import (
     CursorRow,
@@ -15,7 +18,7 @@ from thoughtbox_server.storage.ports import (
     StoreError,
 )
 from thoughtbox_server.storage.redis import open_redis
-from thoughtbox_server.storage.sqlite import open_sqlite
+from thoughtbox_server.storage.sqlite import database, open_sqlite
 
 # Enough for several pages.
 ENTRIES = [Entry(seq, "m", b"%d" % seq * 10_000) for seq in range(1, 201)]
@@ -116,3 +119,24 @@ async def test_a_redis_whose_restore_died_is_not_served_until_it_is_restored(sha
         await stores.backup_store.load([DirectoryRow("namespace", "k", b"")])
     async with open_redis(url) as stores:
         assert await everything(stores) == [DirectoryRow("namespace", "k", b"")]
+
+
+async def test_a_log_deleted_during_a_backup_stalls_nothing_and_is_erased_after_it(tmp_path, monkeypatch):
+    # A deletion that waited for the backup would outlast the test's patience.
+    monkeypatch.setattr(database, "TRUNCATE_TIMEOUT_MS", 2000 * PATIENCE_S)
+    monkeypatch.setattr(database, "TRUNCATE_RETRY_S", 0.01)
+
+    async def is_erased():
+        return not any(b"hunter2" in file.read_bytes() for file in tmp_path.glob("thoughtbox.db*"))
+
+    async with open_sqlite(tmp_path) as stores:
+        await stores.cursors.advance("read", {"ada": 1})
+        await stores.logs.append("w", START, [Entry(1, "m", b"hunter2")], {})
+        dump = stores.backup_store.dump()
+        await anext(dump)
+        async with asyncio.timeout(PATIENCE_S):
+            await stores.logs.delete("w")
+            await stores.logs.append("other", START, ENTRIES[:1], {})
+        assert not await is_erased()
+        assert [row async for row in dump] == [EntryRow("w", 1, "m", b"hunter2")]
+        await eventually(is_erased)

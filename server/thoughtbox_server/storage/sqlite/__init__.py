@@ -40,14 +40,22 @@ def hold_folder(folder: Path) -> Iterator[Path]:
 
 @asynccontextmanager
 async def open_sqlite(
-    folder: Path, *, key_lifetime_s: float = KEY_LIFETIME_S, max_keys: int = MAX_KEYS_PER_LOG
+    folder: Path,
+    *,
+    to_restore: bool = False,
+    key_lifetime_s: float = KEY_LIFETIME_S,
+    max_keys: int = MAX_KEYS_PER_LOG,
 ) -> AsyncIterator[Stores]:
     with hold_folder(folder) as file:
         database = SqliteDatabase(file)
         try:
+            backup_store = SqliteBackupStore(database)
+            if not to_restore and await backup_store.has_unfinished_load():
+                raise StoreError(
+                    f"cannot use the data folder {folder}: a restore into it has not finished. "
+                    "Run `thoughtbox restore` again, or choose another with --data."
+                )
             logs = SqliteLogs(database, key_lifetime_s, max_keys)
-            yield Stores(
-                logs, SqliteDirectory(database), SqliteCursors(database), SqliteBackupStore(database)
-            )
+            yield Stores(logs, SqliteDirectory(database), SqliteCursors(database), backup_store)
         finally:
             await database.close()

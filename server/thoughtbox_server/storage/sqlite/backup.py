@@ -1,10 +1,12 @@
 """Backup and restore on SQLite: one transaction reads the whole store, or fills it."""
 
 import asyncio
+import contextlib
 import sqlite3
 import time
 from collections.abc import AsyncGenerator, Iterable, Iterator
 
+from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.storage.ports import (
     CursorRow,
     DirectoryRow,
@@ -19,6 +21,8 @@ from thoughtbox_server.storage.sqlite.database import SqliteDatabase
 # An entry may be a megabyte.
 ROWS_PER_STEP = 64
 
+# This table exists while a restore runs. One that is killed rolls back, and would look like a new, empty store.
+_RESTORING = "restoring"
 _TABLES = ("events", "receipts", "directory", "pins", "cursors")
 _EXPIRY = "CAST(expires_at * 1e6 AS INTEGER)"
 _SELECT: dict[type[Row], str] = {
@@ -52,13 +56,30 @@ class SqliteBackupStore:
                     yield row
 
     async def load(self, rows: Iterable[Row]) -> None:
-        def fill(db: sqlite3.Connection) -> None:
+        def begin(db: sqlite3.Connection) -> None:
             if any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in _TABLES):
                 raise NotEmpty
+            db.execute(f"CREATE TABLE IF NOT EXISTS {_RESTORING} (unused)")
+
+        def end(db: sqlite3.Connection) -> None:
+            db.execute(f"DROP TABLE IF EXISTS {_RESTORING}")
+
+        def fill(db: sqlite3.Connection) -> None:
             for row in rows:
                 db.execute(_INSERT[type(row)], {name: getattr(row, name) for name in row.__struct_fields__})
+            end(db)
 
-        await self._database.write_alone(fill)
+        await self._database.write_alone(begin)
+        try:
+            await self._database.write_alone(fill)
+        except Exception:
+            with contextlib.suppress(Unavailable):
+                await self._database.write_alone(end)
+            raise
+
+    async def has_unfinished_load(self) -> bool:
+        query = "SELECT 1 FROM sqlite_master WHERE name = ?"
+        return bool(await self._database.read(lambda db: db.execute(query, (_RESTORING,)).fetchall()))
 
 
 def _steps(db: sqlite3.Connection) -> Iterator[list[Row]]:

@@ -19,6 +19,10 @@ from thoughtbox_server.storage.sqlite import schema
 from thoughtbox_server.storage.worker_thread import WorkerThread, settle
 
 MAX_ROWS_PER_STATEMENT = 100
+BUSY_TIMEOUT_MS = 5000
+# Every write waits while a truncation waits for readers.
+TRUNCATE_TIMEOUT_MS = 100
+TRUNCATE_RETRY_S = 1.0
 
 Row = tuple[Any, ...]
 
@@ -83,6 +87,8 @@ class SqliteDatabase:
         # Each caller waits for its write, so the callers bound this list.
         self._waiting: list[_Write] = []
         self._is_committing = False
+        self._snapshots = 0
+        self._truncating: asyncio.Task[None] | None = None
 
     async def read(self, work: Work[T]) -> T:
         with _failing_as_unavailable():
@@ -115,16 +121,34 @@ class SqliteDatabase:
         """A connection that sees the store as it stands at its first read, and holds up no other."""
         with _failing_as_unavailable(), _connect(self._file) as connection:
             connection.execute("BEGIN")
-            yield connection
+            self._snapshots += 1
+            try:
+                yield connection
+            finally:
+                self._snapshots -= 1
 
     async def empty_journal(self) -> None:
-        """Truncate the write-ahead log, which still has copies of deleted rows."""
+        """Truncate the write-ahead log, which still has copies of deleted rows.
+
+        If a backup or another long reader needs it, this returns at once, and it is truncated when they end.
+        """
+        if not await self._try_truncating() and (not self._truncating or self._truncating.done()):
+            self._truncating = asyncio.create_task(self._truncate_when_free())
+
+    async def _try_truncating(self) -> bool:
         with _failing_as_unavailable():
-            await self._write_thread.run(
-                lambda: self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").close()
-            )
+            return not self._snapshots and await self._write_thread.run(partial(_truncate, self._writer))
+
+    async def _truncate_when_free(self) -> None:
+        while True:
+            await asyncio.sleep(TRUNCATE_RETRY_S)
+            with suppress(Unavailable):
+                if await self._try_truncating():
+                    return
 
     async def close(self) -> None:
+        if self._truncating:
+            self._truncating.cancel()
         while self._is_committing:
             with suppress(Unavailable):
                 await self.write(lambda db: None)
@@ -159,12 +183,23 @@ def _commit_group(db: sqlite3.Connection, group: list[_Write]) -> list[Any]:
         return [result for work, items in runs for result in work(db, items)]
 
 
+def _truncate(db: sqlite3.Connection) -> bool:
+    db.execute(f"PRAGMA busy_timeout = {TRUNCATE_TIMEOUT_MS}")
+    try:
+        ((is_busy, _, _),) = db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_MS}")
+    return not is_busy
+
+
 def _run_each(db: sqlite3.Connection, works: list[Work[T]]) -> list[T]:
     return [work(db) for work in works]
 
 
 def _connect(file: Path) -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(file, isolation_level=None, check_same_thread=False))
+    return closing(
+        sqlite3.connect(file, BUSY_TIMEOUT_MS / 1000, isolation_level=None, check_same_thread=False)
+    )
 
 
 @contextmanager
