@@ -1,5 +1,6 @@
 """A real `redis-server` process, on its own folder and port."""
 
+import contextlib
 import itertools
 import signal
 import subprocess
@@ -71,6 +72,16 @@ class RedisServer(Restartable):
             self.process.send_signal(signal.SIGKILL)
         self.process.wait(START_TIMEOUT_S)
 
+    @contextlib.contextmanager
+    def lagging(self):
+        """A replica gets nothing from its primary, yet answers the Sentinels, which go on listing it as up."""
+        self.command("CONFIG", "SET", "masterauth", "wrong")
+        self.command("CLIENT", "KILL", "TYPE", "master")
+        try:
+            yield
+        finally:
+            self.command("CONFIG", "SET", "masterauth", self.options.get("masterauth", ""))
+
     def _arguments(self):
         for name, value in ({"bind": "127.0.0.1", "port": self.port, "save": ""} | self.options).items():
             yield f"--{name.replace('_', '-')}"
@@ -100,12 +111,29 @@ class SharedRedis(RedisServer):
 
 
 class SentinelServer(RedisServer):
-    """One Sentinel that watches `primary` under `name`, and is its own quorum."""
+    """One Sentinel that watches `primary` under `name`, and by default is its own quorum.
 
-    def __init__(self, folder, primary, name, **options):
+    It looks and gossips ten times as often as Sentinels do by default, so that a failover takes seconds.
+    """
+
+    def __init__(self, folder, primary, name, quorum=1, down_after_ms=1000, **options):
         super().__init__(folder, **options)
         self.primary = primary
         self.name = name
+        self.quorum = quorum
+        self.down_after_ms = down_after_ms
+
+    def start(self):
+        super().start()
+        periods = {"INFO": 1000, "PING": 100, "ASK": 100, "PUBLISH": 200, "TILT": 3000}
+        for name, milliseconds in periods.items():
+            self.command("SENTINEL", "DEBUG", f"{name}-PERIOD", milliseconds)
+        return self
+
+    def view(self):
+        """What it knows of the primary, and of each replica."""
+        with self.client() as client:
+            return client.sentinel_masters()[self.name], client.sentinel_slaves(self.name)
 
     def is_ready_to_fail_over(self):
         with self.client() as client:
@@ -115,8 +143,8 @@ class SentinelServer(RedisServer):
         lines = [
             "bind 127.0.0.1",
             f"port {self.port}",
-            f"sentinel monitor {self.name} 127.0.0.1 {self.primary.port} 1",
-            f"sentinel down-after-milliseconds {self.name} 1000",
+            f"sentinel monitor {self.name} 127.0.0.1 {self.primary.port} {self.quorum}",
+            f"sentinel down-after-milliseconds {self.name} {self.down_after_ms}",
             f"sentinel failover-timeout {self.name} 5000",
         ]
         if password := self.primary.options.get("requirepass"):
@@ -128,3 +156,86 @@ class SentinelServer(RedisServer):
         if not file.exists():
             file.write_text("\n".join(lines) + "\n")
         return [str(file), "--sentinel"]
+
+
+class ReplicaSet:
+    """A primary, two replicas and three Sentinels. Each server syncs every write."""
+
+    NAME = "main"
+
+    def __init__(self, folder, down_after_ms=1000):
+        options = DURABLE | {"repl_diskless_sync_delay": 0}
+        self.servers = [RedisServer(folder / f"redis-{number}", **options) for number in range(3)]
+        self.sentinels = [
+            SentinelServer(folder / f"sentinel-{number}", self.servers[0], self.NAME, 2, down_after_ms)
+            for number in range(3)
+        ]
+
+    def __enter__(self):
+        with contextlib.ExitStack() as started:
+            for server in self.servers[1:]:
+                server.options["replicaof"] = ("127.0.0.1", self.servers[0].port)
+            for each in (*self.servers, *self.sentinels):
+                started.enter_context(each)
+            self.settle()
+            self._started = started.pop_all()
+        return self
+
+    def __exit__(self, *exception):
+        self._started.close()
+
+    @property
+    def url(self):
+        return f"redis+sentinel://{','.join(f'127.0.0.1:{each.port}' for each in self.sentinels)}/{self.NAME}"
+
+    @property
+    def primary(self):
+        port = self.sentinels[0].view()[0]["port"]
+        return next(each for each in self.servers if each.port == port)
+
+    @property
+    def replicas(self):
+        primary = self.primary
+        return [each for each in self.servers if each is not primary]
+
+    def order_failover(self):
+        """Returns once a replica has been promoted."""
+        old = self.primary
+
+        def is_accepted():
+            # Sentinel refuses while it has no fresh news of a replica.
+            with contextlib.suppress(redis.ResponseError):
+                return self.sentinels[0].command("SENTINEL", "FAILOVER", self.NAME)
+
+        self._wait(is_accepted)
+        self.wait_for_successor(old)
+
+    def wait_for_successor(self, old):
+        self._wait(lambda: self.primary is not old)
+
+    def rejoin(self, server):
+        """Start a server that was killed, as a replica unless the Sentinels still call it the primary."""
+        server.options.pop("replicaof", None)
+        if (primary := self.primary) is not server:
+            server.options["replicaof"] = ("127.0.0.1", primary.port)
+        server.start()
+
+    def settle(self):
+        """Wait until the Sentinels know each other, and agree on a primary that both replicas follow."""
+
+        def is_settled():
+            port = self.primary.port
+            return all(
+                (primary["port"], primary["flags"], primary["num-other-sentinels"]) == (port, "master", 2)
+                and [(each["flags"], each["master-port"], each["master-link-status"]) for each in replicas]
+                == [("slave", port, "ok")] * 2
+                for primary, replicas in (sentinel.view() for sentinel in self.sentinels)
+            )
+
+        self._wait(is_settled)
+
+    def _wait(self, condition):
+        deadline = time.monotonic() + 2 * START_TIMEOUT_S
+        while not condition():
+            assert time.monotonic() < deadline, f"the Sentinels are stuck: {self.sentinels[0].output[-2000:]}"
+            time.sleep(0.05)

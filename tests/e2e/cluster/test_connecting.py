@@ -71,8 +71,13 @@ async def test_tls_is_verified(start_redis, start_node, assemble, tmp_path):
 
 @pytest.mark.parametrize("cause", ["crash", "order"])
 async def test_nodes_follow_a_sentinel_failover(start_redis, start_node, assemble, cause):
-    primary = start_redis(requirepass=PASSWORD, repl_diskless_sync_delay=0)
-    replica = start_redis(requirepass=PASSWORD, masterauth=PASSWORD, replicaof=("127.0.0.1", primary.port))
+    primary = start_redis(requirepass=PASSWORD, masterauth=PASSWORD, repl_diskless_sync_delay=0)
+    replica = start_redis(
+        requirepass=PASSWORD,
+        masterauth=PASSWORD,
+        repl_diskless_sync_delay=0,
+        replicaof=("127.0.0.1", primary.port),
+    )
     await until(lambda: replica.command("INFO")["master_link_status"] == "up")
     sentinel = start_redis(primary, "main", kind=SentinelServer, requirepass="watchword")
     # The first of these is no Sentinel, and has to be passed over.

@@ -14,11 +14,15 @@ _REDIS_PORT, _SENTINEL_PORT = 6379, 26379
 
 @dataclass(frozen=True, kw_only=True)
 class Address:
-    """With a `service`, `hosts` are Sentinels that know its primary. The dicts are redis-py's arguments."""
+    """With a `service`, `hosts` are Sentinels that know its primary. The dicts are redis-py's arguments.
+
+    `replicas` is how many must have a write before it is acknowledged. None is all that the Sentinels list as up.
+    """
 
     hosts: list[tuple[str, int]]
     service: str | None
     db: int
+    replicas: int | None
     tls: dict[str, Any]
     login: dict[str, Any] = field(repr=False)
     sentinel_login: dict[str, Any] = field(repr=False)
@@ -28,11 +32,14 @@ class Address:
         parts = _split(url.strip())
         is_tls, is_sentinel = parts.scheme.startswith("rediss"), parts.scheme.endswith("+sentinel")
         service, db = _service_and_db(parts.path, is_sentinel)
-        options = _options(parts.query, _TLS_OPTIONS * is_tls + _SENTINEL_OPTIONS * is_sentinel)
+        options = _options(
+            parts.query, ("replicas", *_TLS_OPTIONS * is_tls, *_SENTINEL_OPTIONS * is_sentinel)
+        )
         return cls(
             hosts=_hosts(parts.netloc.rpartition("@")[2], is_sentinel),
             service=service,
             db=db,
+            replicas=_replicas(options.get("replicas", "all" if is_sentinel else "0"), is_sentinel),
             tls={"ssl": True} | {name: options.get(name) for name in _TLS_OPTIONS} if is_tls else {},
             login={"username": unquote(parts.username or ""), "password": unquote(parts.password or "")},
             sentinel_login={name.removeprefix("sentinel_"): options.get(name) for name in _SENTINEL_OPTIONS},
@@ -92,12 +99,20 @@ def _service_and_db(path: str, is_sentinel: bool) -> tuple[str | None, int]:
     return service and unquote(service), int(db or 0)
 
 
+def _replicas(text: str, is_sentinel: bool) -> int | None:
+    if text == "all" and is_sentinel:
+        return None
+    if not (text.isdecimal() and len(text) <= 2):
+        raise _bad("replicas is a number up to 99, or with +sentinel it may be all")
+    return int(text)
+
+
 def _options(query: str, known: tuple[str, ...]) -> dict[str, str]:
     # A + in a password or a path is a +, not a form's space.
     options = dict(parse_qsl(query.replace("+", "%2B"), keep_blank_values=True))
     if not options.keys() <= set(known):
         raise _bad(
-            f"it has an unknown option; rediss takes {', '.join(_TLS_OPTIONS)}, "
+            f"it has an unknown option; any URL takes replicas, rediss takes {', '.join(_TLS_OPTIONS)}, "
             f"and +sentinel takes {', '.join(_SENTINEL_OPTIONS)}"
         )
     return options

@@ -20,6 +20,7 @@ from thoughtbox_server.storage.worker_thread import settle
 
 Argument = bytes | str | int
 RedisCommand = tuple[Argument, ...]
+HostPort = tuple[str, int]
 
 CHECK_INTERVAL_S = 0.25
 
@@ -50,6 +51,11 @@ class MultiplexedConnection(asyncio.Protocol):
     @property
     def is_open(self) -> bool:
         return not self._ended.done()
+
+    @property
+    def address(self) -> HostPort:
+        """Under Sentinel, this is known only once it has connected."""
+        return self._connection.host, self._connection.port
 
     def send(self, commands: Sequence[RedisCommand]) -> asyncio.Future[list[Any]]:
         """Send commands, and return a future for their replies. A refused command's reply is a ResponseError."""

@@ -26,9 +26,13 @@ from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.storage.ports import FORMAT_VERSION, StoreError
 from thoughtbox_server.storage.redis import keys
 from thoughtbox_server.storage.redis.address import Address
-from thoughtbox_server.storage.redis.connection import Argument, MultiplexedConnection, RedisCommand
+from thoughtbox_server.storage.redis.connection import Argument, HostPort, MultiplexedConnection, RedisCommand
+from thoughtbox_server.storage.redis.replication import ListedReplicas, ReplicatedWrites
 
 _INCLUDE = re.compile(r"^-- include (\w+)\.lua$", re.MULTILINE)
+
+# What these write may be lost in a failover. Every other script that writes waits for the replicas.
+_TRANSIENT_SCRIPTS = ("acquire_lock", "renew_lock", "release_lock", "announce", "keep_snapshot")
 
 # TimeoutError and the TLS errors are kinds of OSError.
 FAILURES = (RedisError, OSError)
@@ -56,14 +60,28 @@ def digest_of(name: str) -> str:
     return hashlib.sha1(source_of(name).encode(), usedforsecurity=False).hexdigest()
 
 
+@functools.cache
+def _is_durable(name: str) -> bool:
+    return name not in _TRANSIENT_SCRIPTS and "no-writes" not in source_of(name).partition("\n")[0]
+
+
 class RedisDatabase:
-    """Each command is sent once and has a timeout. While the health probe fails, commands fail at once."""
+    """Each command is sent once and has a timeout. While the health probe fails, commands fail at once.
+
+    A `durable` command is answered only once the replicas that the address asks for have all that came before it.
+    """
 
     def __init__(self, address: Address, *, to_restore: bool = False) -> None:
         self.address = address
         self._probed = [keys.FORMAT] if to_restore else [keys.FORMAT, keys.RESTORING]
         self.client, self._sentinel = _connect(address)
-        self._connection: MultiplexedConnection | None = None
+        self.waits_for_replicas = address.replicas != 0
+        # By whether it is the one that waits for replicas.
+        self._connections: dict[bool, MultiplexedConnection] = {}
+        self._listed: ListedReplicas | None = None
+        if self._sentinel and address.service and address.replicas is None:
+            self._listed = ListedReplicas(self._sentinel.sentinels, address.service)
+        self._replicated = ReplicatedWrites(lambda: self._open_connection(waits=True), self._replicas_needed)
         # The probe has a connection of its own, so that it tests Redis and not just the shared socket.
         self._probe_script = self.client.register_script(source_of("probe"))
         self._outage: str | None = None
@@ -76,6 +94,11 @@ class RedisDatabase:
         self.run_in_background(self._keep_probing())
         if self._sentinel:
             self.run_in_background(self._follow_primary())
+        if self._listed:
+            await self._listed.refresh()
+            self.run_in_background(self._follow_replicas(self._listed))
+        if self.waits_for_replicas:
+            self.run_in_background(self._replicated.keep_sending())
 
     async def close(self) -> None:
         while self._tasks:
@@ -95,25 +118,29 @@ class RedisDatabase:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def call(self, *command: Argument) -> Any:
-        (reply,) = await self._send([command])
+    async def call(self, *command: Argument, durable: bool = False) -> Any:
+        (reply,) = await self._send([command], durable)
         if isinstance(reply, RedisError):
             raise self._failure(reply)
         return reply
 
-    async def run(self, script: str, keys: Sequence[str], *arguments: Argument) -> Any:
-        (reply,) = await self.run_each(script, [(keys, arguments)])
+    async def run(self, script: str, keys: Sequence[str], *arguments: Argument, durable: bool = False) -> Any:
+        (reply,) = await self.run_each(script, [(keys, arguments)], durable=durable)
         if isinstance(reply, Unavailable):
             raise reply
         return reply
 
-    async def run_each(self, script: str, calls: Sequence[ScriptCall]) -> list[Any]:
+    async def run_each(self, script: str, calls: Sequence[ScriptCall], *, durable: bool = False) -> list[Any]:
         """Run a script once for each call, in one round trip. A refused call's reply is an Unavailable."""
-        digest = digest_of(script)
-        replies = await self._send([("EVALSHA", digest, len(keys), *keys, *rest) for keys, rest in calls])
+        digest, durable = digest_of(script), durable or _is_durable(script)
+        replies = await self._send(
+            [("EVALSHA", digest, len(keys), *keys, *rest) for keys, rest in calls], durable
+        )
         if unknown := [index for index, reply in enumerate(replies) if isinstance(reply, NoScriptError)]:
             source, again = source_of(script), [calls[index] for index in unknown]
-            retried = await self._send([("EVAL", source, len(keys), *keys, *rest) for keys, rest in again])
+            retried = await self._send(
+                [("EVAL", source, len(keys), *keys, *rest) for keys, rest in again], durable
+            )
             for index, reply in zip(unknown, retried, strict=True):
                 replies[index] = reply
         return [self._failure(each) if isinstance(each, RedisError) else each for each in replies]
@@ -130,19 +157,26 @@ class RedisDatabase:
         text = str(error) or f"no answer in {TIMEOUT_S:g} s"
         return " ".join(self.address.without_secrets(text).split()).rstrip(".")
 
-    async def _send(self, commands: Sequence[RedisCommand]) -> list[Any]:
+    async def _send(self, commands: Sequence[RedisCommand], durable: bool) -> list[Any]:
         try:
-            return await self._open_connection().send(commands)
+            if durable and self.waits_for_replicas:
+                return await self._replicated.send(commands)
+            return await self._open_connection(waits=False).send(commands)
         except FAILURES as error:
             raise self._failure(error) from None
 
-    def _open_connection(self) -> MultiplexedConnection:
+    def _open_connection(self, *, waits: bool) -> MultiplexedConnection:
         if self._outage:
             raise _unavailable(self._outage)
-        if not (self._connection and self._connection.is_open):
-            self._connection = MultiplexedConnection(self.new_connection(), self.is_to_primary, TIMEOUT_S)
-            self.run_in_background(self._connection.run())
-        return self._connection
+        connection = self._connections.get(waits)
+        if not (connection and connection.is_open):
+            connection = MultiplexedConnection(self.new_connection(), self.is_to_primary, TIMEOUT_S)
+            self._connections[waits] = connection
+            self.run_in_background(connection.run())
+        return connection
+
+    def _replicas_needed(self, primary: HostPort) -> int | None:
+        return self._listed.needed(primary) if self._listed else self.address.replicas
 
     def _failure(self, error: BaseException) -> Unavailable:
         fault = self.describe(error)
@@ -175,8 +209,8 @@ class RedisDatabase:
             self._outage = fault
             if fault:
                 # A name may lead to another server by now, and a connection that looks open may be dead.
-                if self._connection:
-                    self._connection.retire()
+                for connection in self._connections.values():
+                    connection.retire()
                 with contextlib.suppress(*FAILURES):
                     await self.client.connection_pool.disconnect(inuse_connections=False)
 
@@ -192,6 +226,11 @@ class RedisDatabase:
                 if primary != known:
                     logger.warning("%s has a new primary: %s port %s.", self.address, *primary)
                 known = primary
+
+    async def _follow_replicas(self, listed: ListedReplicas) -> None:
+        while True:
+            await asyncio.sleep(PROBE_INTERVAL_S)
+            await listed.refresh()
 
     def _warn(self, fault: str) -> None:
         if time.monotonic() - self._warned_at >= WARNING_INTERVAL_S:

@@ -8,6 +8,9 @@ from thoughtbox_server.storage.ports import PresenceVersion
 from thoughtbox_server.storage.redis import keys
 from thoughtbox_server.storage.redis.database import RedisDatabase
 
+# Revocations. Other cursors move on reads, which must not wait for replicas, and losing one repeats a notice.
+_DURABLE_CURSORS = ("token_serial",)
+
 
 class RedisDirectory:
     def __init__(self, database: RedisDatabase) -> None:
@@ -42,7 +45,7 @@ class RedisDirectory:
     async def put_if_absent_expiring(self, key: str, value: bytes, lifetime_s: float) -> bytes:
         lifetime_ms = math.ceil(1000 * lifetime_s)
         stored = await self._database.call(
-            "SET", keys.of_expiring(key), value, "PX", lifetime_ms, "NX", "GET"
+            "SET", keys.of_expiring(key), value, "PX", lifetime_ms, "NX", "GET", durable=True
         )
         return value if stored is None else bytes(stored)
 
@@ -56,7 +59,9 @@ class RedisCursors:
     async def advance(self, kind: str, values: Mapping[str, int]) -> None:
         if values:
             scored = (each for name, value in values.items() for each in (str(value), name))
-            await self._database.call("ZADD", keys.of_cursors(kind), "GT", *scored)
+            await self._database.call(
+                "ZADD", keys.of_cursors(kind), "GT", *scored, durable=kind in _DURABLE_CURSORS
+            )
 
     async def read(self, kind: str, names: Collection[str]) -> dict[str, int]:
         if not (asked := list(names)):

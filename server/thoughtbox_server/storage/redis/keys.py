@@ -9,6 +9,8 @@ RESTORING = "thoughtbox:restoring"
 # A hash of nodes. Each node's set of agents is at this key, a colon and its id.
 PRESENCE = "thoughtbox:{presence}:nodes"
 PRESENCE_VERSION = "thoughtbox:{presence}:version"
+# Nobody listens. A message here gives WAIT a place in the replication stream to wait for.
+REPLICATION_CHANNEL = "thoughtbox:replication"
 
 
 class LogKeys(NamedTuple):

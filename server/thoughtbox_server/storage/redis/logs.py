@@ -73,7 +73,11 @@ class RedisLogs(Logs):
     async def lock(self, log_id: str, keys: Collection[str], *, writing: bool) -> AsyncIterator[LogHead]:
         if writing:
             async with self._writer_lock.lock(log_id, keys) as reply:
-                yield self._log_head(reply)
+                log_head = self._log_head(reply)
+                # A retry is answered with no append: from its receipt, or with no key as already done.
+                if self._database.waits_for_replicas and (log_head.receipts or not keys):
+                    await self._wait_for_replicas(log_id, log_head)
+                yield log_head
         else:
             yield self._log_head(await self._database.run("read_head", of_log(log_id), *keys))
 
@@ -159,6 +163,10 @@ class RedisLogs(Logs):
     def stop_listening(self, log_id: str) -> None:
         self._known.pop(log_id, None)
         self._subscriber.remove(self._channel(log_id))
+
+    async def _wait_for_replicas(self, log_id: str, read: LogHead) -> None:
+        if not await self._database.run("confirm", of_log(log_id), *read.head, *read.receipts, durable=True):
+            raise StaleHead(log_id)
 
     def _learn_keys(self, append: Append, after: int, reached: int, keys: list[bytes]) -> KeyFilter | None:
         """Take in the keys that an append stored and reported. Returns the log's filter if it is now complete."""

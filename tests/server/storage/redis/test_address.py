@@ -45,6 +45,8 @@ def test_passwords_are_percent_decoded():
         ("redis://cache?password=hunter2", "unknown option"),
         ("redis://cache?ssl_ca_certs=hunter2", "unknown option"),
         ("redis+sentinel://:hunter2@a,b", "name the primary"),
+        ("redis://cache?replicas=all", "replicas is a number"),
+        ("redis+sentinel://a/main?replicas=hunter2", "replicas is a number"),
     ],
 )
 def test_a_bad_url_is_explained_and_not_quoted(url, fix):
