@@ -102,16 +102,15 @@ async def _page(context: Context, agents: list[Agent], limit: int) -> HolderPage
 
 
 def _holder(agent: Agent, presence: AgentPresence) -> Holder:
-    is_online, last_call_ms = presence
     return Holder(
         holder_id=agent.agent_id,
         name=agent.name,
         kind="viewer" if agent.views else "delegate" if agent.parent_id else "agent",
         has_token=agent.token_hash is not None,
-        online=is_online,
+        online=presence.online,
         made_at=agent.registered_at,
         made_by=agent.made_by or agent.parent_id,
         imported=agent.origin is not None,
         views=agent.views,
-        last_call_at=timestamp(last_call_ms) if last_call_ms else None,
+        last_call_at=timestamp(presence.last_call_ms) if presence.last_call_ms else None,
     )
