@@ -3,6 +3,7 @@ BIN := .venv/bin
 RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 SEMANTIC := .venv/.semantic
+FRAMEWORKS := .venv/frameworks
 # The tests start many processes, and without cached bytecode each would compile the project anew.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest
 PARALLEL := --numprocesses logical --maxprocesses 8 --dist worksteal
@@ -10,7 +11,7 @@ RESOLVE := $(BIN)/uv pip compile --quiet --no-python-downloads pyproject.toml
 PYTHONS := 3.11 3.12 3.13 3.14
 PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc
 
-.PHONY: run demo quick test test-semantic lint format reference screenshot bench bench-peers bench-semantic faults fuzz lock wheels
+.PHONY: run demo quick test test-frameworks test-semantic lint format reference screenshot bench bench-peers bench-semantic faults fuzz lock wheels
 
 run: $(RUNNABLE)  ## Serve on SQLite. Flags go in ARGS: make run ARGS="--port 8000"
 	@$(BIN)/thoughtbox serve $(ARGS)
@@ -23,6 +24,12 @@ quick: $(INSTALLED)  ## Run the tests that need no Redis, browser, command or se
 
 test: $(INSTALLED)  ## Run all the tests. Flags go in ARGS: make test ARGS="-k claims"
 	$(PYTEST) $(PARALLEL) $(ARGS)
+
+test-frameworks: $(INSTALLED)  ## Test the SDK, installed alone, with agent frameworks and pyright
+	@$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(FRAMEWORKS)
+	@$(BIN)/uv pip install --quiet --python $(FRAMEWORKS) --reinstall-package thoughtbox-sdk \
+		./sdk --requirement tests/frameworks/requirements.txt
+	TEST_FRAMEWORKS=1 PYTHONDONTWRITEBYTECODE= $(FRAMEWORKS)/bin/pytest --confcutdir tests/frameworks tests/frameworks $(ARGS)
 
 test-semantic: $(SEMANTIC)  ## Test with the real models, which are downloaded
 	$(PYTEST) -m real_model tests/server/judging $(ARGS)
@@ -37,7 +44,7 @@ format: $(INSTALLED)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-reference: $(INSTALLED)  ## Write docs/operations.md and docs/schema.json from the declarations
+reference: $(INSTALLED)  ## Write docs/operations.md, docs/schema.json and the SDK's event types from the declarations
 	$(BIN)/python -m tools.reference
 
 screenshot: $(INSTALLED)  ## Make docs/dashboard.png again

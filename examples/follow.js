@@ -4,6 +4,9 @@
  *
  * To go on in a later run, keep the last event's `seq` and `mark`, and pass them as `since` and `mark`.
  * A server with a key needs a `token`. `onError` gets the refusal that ended the stream, such as history_changed.
+ *
+ * It needs a global WebSocket, which browsers and Node 22 or later have; on Node 20.10 or later, pass
+ * --experimental-websocket. It is an ES module: on Node, save it as follow.mjs, or set "type": "module" in package.json.
  */
 export function follow(url, workspaceId, { onEvent, onError = console.error, token, since = 0, mark }) {
   const TEMPORARY = ["unavailable", "rate_limited"];

@@ -1,4 +1,4 @@
-"""Write docs/operations.md and docs/schema.json from the declarations: `make reference`."""
+"""Write the reference, the JSON Schema and the SDK's event types from the declarations: `make reference`."""
 
 import inspect
 import json
@@ -8,10 +8,11 @@ from pathlib import Path
 import msgspec
 from msgspec import inspect as types
 
-from thoughtbox_protocol import errors, events
+from thoughtbox_protocol import Claim, errors, events
 from thoughtbox_protocol.operation import Listing, Result, Write
 from thoughtbox_protocol.operations import OPERATIONS
 from thoughtbox_protocol.usage import alternatives, describe, own_arguments
+from thoughtbox_server.api.routes import ROUTES
 
 DOCS = Path(__file__).parent.parent / "docs"
 ERRORS = errors.ThoughtboxError.__subclasses__()
@@ -65,6 +66,8 @@ def schema():
     refs, definitions = msgspec.json.schema_components(
         [*(each.args for each in declarations), *(each.result for each in declarations), *kinds]
     )
+    for struct, fields in _always_sent().items():
+        definitions[struct.__name__]["required"] += fields
     names, text = list(OPERATIONS), {"type": "string"}
     args, results = (dict(zip(names, refs[start:], strict=False)) for start in (0, len(names)))
     request_id = {"type": ["number", "string", "null"]}
@@ -101,7 +104,45 @@ def schema():
     return "{\n" + ",\n".join(parts) + "\n}\n"
 
 
-FILES = {DOCS / "operations.md": markdown, DOCS / "schema.json": schema}
+def event_types():
+    """A subclass of each event, known only to type checkers, whose `type` is a literal."""
+    # With plain `str`, an unknown event would pass every comparison, and its `data` is Any.
+    tags = {kind.__name__: tag for tag, kind in events.EVENTS.items()} | {
+        "UnknownEvent": "of a later release"
+    }
+    classes = (
+        f'class {name}(events.{name}):\n    @property\n    def type(self) -> Literal["{tag}"]: ...\n\n'
+        for name, tag in tags.items()
+    )
+    union = "\n    | ".join(tags)
+    return (
+        "# Generated from the events by `make reference`.\n\n"
+        "from typing import Literal, TypeAlias\n\nfrom thoughtbox_protocol import events\n\n"
+        f"{''.join(classes)}AnyEvent: TypeAlias = (\n    {union}\n)\n"
+    )
+
+
+FILES = {
+    DOCS / "operations.md": markdown,
+    DOCS / "schema.json": schema,
+    DOCS.parent / "client/thoughtbox_client/event_types.pyi": event_types,
+}
+
+
+def _always_sent():
+    """The fields that have a default only because the server fills them in after making the record."""
+    with_position, others = set(), set()
+    for name, declaration in OPERATIONS.items():
+        route = ROUTES[name]
+        needs_workspace = any(
+            each.name == "workspace_id" and each.required for each in own_arguments(declaration.args)
+        )
+        (with_position if route.rule or (route.query and needs_workspace) else others).add(declaration.result)
+    return (
+        {kind: ["seq", "mark", "at"] for kind in events.EVENTS.values()}
+        | {result: ["seq", "mark"] for result in with_position - others}
+        | {Claim: ["seq"]}
+    )
 
 
 def _lines(value):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from thoughtbox_client.client import Client
+from thoughtbox_client.event_types import AnyEvent
 from thoughtbox_client.methods import Methods
-from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.operation import Operation, Result
 
 P = ParamSpec("P")
@@ -75,18 +75,23 @@ class BlockingClient(Methods):
             self._thread.join()
             self._loop.close()
 
-    def events(self, timeout: float | None = None) -> Iterator[Event]:
+    def events(self, timeout: float | None = None) -> Iterator[AnyEvent]:
         """As Client.events, but it also ends once `timeout` seconds pass with no event."""
         while not self._loop.is_closed() and (event := self._run(self._next_event(timeout))):
             yield event
 
+    def join_or_create(self, name: str, description: str = "", *, subscribe: bool = True) -> str:
+        """Join the oldest workspace with that name or id, creating it if there is none, and return its id."""
+        return self._run(self._client.join_or_create(name, description, subscribe=subscribe))
+
     def call(self, operation: str, /, **args: Any) -> dict[str, Any]:
+        """Call an operation by name, with arguments as loose as a model's, and get the result as on the wire."""
         return self._run(self._client.call(operation, **args))
 
     def _send(self, args: Operation[R]) -> R:
         return self._run(self._client._send(args))
 
-    async def _next_event(self, timeout: float | None) -> Event | None:
+    async def _next_event(self, timeout: float | None) -> AnyEvent | None:
         try:
             async with asyncio.timeout(timeout):
                 return await anext(self._client.events(), None)

@@ -12,12 +12,13 @@ from msgspec.structs import replace
 from thoughtbox_client.active_session import ActiveSession
 from thoughtbox_client.addresses import socket_urls
 from thoughtbox_client.connection import Connection
+from thoughtbox_client.event_types import AnyEvent
 from thoughtbox_client.identity import Identity
+from thoughtbox_client.joining import find_or_create
 from thoughtbox_client.link import Link, logger
 from thoughtbox_client.methods import Methods
 from thoughtbox_client.streams import Credentials, Streams
 from thoughtbox_protocol.errors import Unavailable
-from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.operation import Operation, Result, Write
 from thoughtbox_protocol.operations.problems import Claimed, ClaimProblem, ReleaseProblem
 from thoughtbox_protocol.operations.team import NOTHING_READ, Wait
@@ -116,13 +117,19 @@ class Client(Methods):
     async def close(self) -> None:
         await self._link.close()
 
-    def events(self) -> AsyncIterator[Event]:
+    def events(self) -> AsyncIterator[AnyEvent]:
         """The events of every workspace that the client follows: each once, in order, until it is closed.
 
         If a stream cannot go on, as after HistoryChanged, the iterator raises that error, whose
         `details["workspaceId"]` names the stream. It can then be read on for the others.
         """
-        return self._streams
+        return cast(AsyncIterator[AnyEvent], self._streams)
+
+    async def join_or_create(self, name: str, description: str = "", *, subscribe: bool = True) -> str:
+        """Join the oldest workspace with that name or id, creating it if there is none, and return its id."""
+        workspace_id = await find_or_create(self._send, name, description, self._identity.state_dir)
+        await self.join_workspace(workspace_id, subscribe=subscribe)
+        return workspace_id
 
     async def call(self, operation: str, /, **args: Any) -> dict[str, Any]:
         """Call an operation by name, with arguments as loose as a model's, and get the result as on the wire."""

@@ -42,7 +42,7 @@ class Identity:
         self._key = key or (admin and variable("ADMIN_KEY")) or variable("KEY")
         self._profile = profile
         self._is_admin = admin
-        self._state_dir = Path(state_dir) if state_dir else default_state_dir()
+        self.state_dir = Path(state_dir) if state_dir else default_state_dir()
         self._guest_token = new_token()
         self.store_id = ""
         self._saved_tokens: set[str] = set()
@@ -104,7 +104,7 @@ class Identity:
         return greeting
 
     async def _saved_token(self, agent_id: str) -> str:
-        token = await asyncio.to_thread(token_for, self._state_dir, self.store_id, agent_id)
+        token = await asyncio.to_thread(token_for, self.state_dir, self.store_id, agent_id)
         self._saved_tokens.add(token)
         return token
 

@@ -5,6 +5,11 @@ import contextlib
 import logging
 
 from thoughtbox_mcp.quick_imports import quick_imports
+from thoughtbox_mcp.requirement import mcp_fault
+
+# Before the imports that would fail on it.
+if fault := mcp_fault():
+    raise SystemExit(f"thoughtbox: {fault}")
 
 with quick_imports():
     from mcp import types

@@ -11,12 +11,13 @@ import msgspec
 from thoughtbox_client.client import Client
 from thoughtbox_mcp.authors import registers
 from thoughtbox_mcp.backend import Fields
-from thoughtbox_mcp.joining import join_by_name
 from thoughtbox_protocol.errors import ThoughtboxError, Unauthenticated, Unavailable
 from thoughtbox_protocol.operation import Operation, Write
 
 # With the longest wait, this stays near the minute after which hosts give up on a call.
 CALL_TIMEOUT_S = 15.0
+
+_DESCRIPTION = "The agents of one repository"
 
 
 class Surroundings(Protocol):
@@ -88,7 +89,10 @@ class SocketBackend:
             try:
                 await self._client.connect()
                 if self._workspace:
-                    self._home, self._keeps_identity = await join_by_name(self._client, self._workspace), True
+                    self._home = await self._client.join_or_create(
+                        self._workspace, _DESCRIPTION, subscribe=False
+                    )
+                    self._keeps_identity = True
             except (ThoughtboxError, ValueError, OSError) as error:
                 # A client that was refused stays closed.
                 await self._client.close()

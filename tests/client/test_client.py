@@ -1,16 +1,13 @@
 """An agent can hold the SDK for days."""
 
 import asyncio
-import inspect
 import queue
-import subprocess
-import sys
 
 import pytest
 
 from tests.support.proxy import Proxy
 from tests.support.wire import eventually
-from thoughtbox_client import BlockingClient, Client
+from thoughtbox_client import BlockingClient
 from thoughtbox_client.backoff import MAX_DELAY_S, delays
 from thoughtbox_client.streams import MAX_UNREAD_BYTES
 from thoughtbox_protocol import (
@@ -25,7 +22,6 @@ from thoughtbox_protocol import (
     UnknownEvent,
 )
 from thoughtbox_protocol.events import read_event
-from thoughtbox_protocol.operations import OPERATIONS
 
 
 async def take(agent, count):
@@ -35,27 +31,6 @@ async def take(agent, count):
 
 async def texts(agent):
     return [each.thought for each in (await agent.timeline(limit=1000)).thoughts]
-
-
-def test_every_operation_has_a_method_with_its_arguments_and_help():
-    for name, declaration in OPERATIONS.items():
-        method = getattr(Client, name)
-        assert list(inspect.signature(method).parameters)[1:] == list(declaration.args.__struct_fields__)
-        assert method.__doc__ == declaration.args.__doc__
-
-
-def test_a_type_checker_knows_each_methods_arguments_and_result(tmp_path):
-    program = tmp_path / "program.py"
-    program.write_text(
-        "from thoughtbox_client import BlockingClient, Client\n"
-        "async def think(a: Client, b: BlockingClient) -> int:\n"
-        "    await a.thought(7)\n"
-        "    BlockingClient(nmae='x')\n"
-        "    return (await a.thought('x')).thought_number + b.thought('x').thought_number\n"
-    )
-    report = subprocess.run([sys.executable, "-m", "mypy", program], capture_output=True, text=True).stdout
-
-    assert [line.split(":")[1] for line in report.splitlines() if ": error:" in line] == ["3", "4"], report
 
 
 def test_pauses_grow_to_a_ceiling_with_jitter():

@@ -22,6 +22,9 @@ async def test_real_frames_fit_the_schema(team):
     await team.problem(owner=team.a)
     await team.b.call("thought", thought="CLAIM: x")
     calls = {"thought": {"thought": "CLAIM: ¬x"}, "catch_up": {}, "join_workspace": {"workspaceId": team.id}}
+    here = {"workspaceId": team.id}
+    calls |= dict.fromkeys(["list_claims", "list_problems", "workspace_status", "claim_problem"], here)
+    calls |= {"check_claim": here | {"claim": "y"}, "post_message": here | {"content": "CLAIM: y"}}
 
     for operation, args in calls.items():
         frames.validate({"id": 1, "operation": operation, "args": args})
@@ -30,6 +33,10 @@ async def test_real_frames_fit_the_schema(team):
         jsonschema.validate(
             reply["result"], {"$defs": document["$defs"], **document["operations"][operation]["result"]}
         )
-    frames.validate({"workspaceId": team.id, "events": await team.lead.events_to(reply["result"]["seq"])})
+    events = await team.lead.events_to(reply["result"]["seq"])
+    frames.validate({"workspaceId": team.id, "events": events})
+    for field in ("seq", "mark", "at"):
+        without = {name: value for name, value in events[-1].items() if name != field}
+        assert not frames.is_valid({"workspaceId": team.id, "events": [without]})
     frames.validate(await team.a.ask("nothing"))
     assert not frames.is_valid({"id": 1, "operation": "thought", "args": {"thought": 7}})

@@ -10,7 +10,6 @@ import pytest
 
 from tests.support.hosts import Machine
 from thoughtbox_client import Client
-from thoughtbox_mcp.joining import join_by_name
 from thoughtbox_protocol import Forbidden, NotFound
 
 
@@ -110,7 +109,7 @@ async def test_agents_that_join_at_the_same_moment_make_one_workspace(start_proc
     server = start_process()
     async with contextlib.AsyncExitStack() as stack:
         clients = [await stack.enter_async_context(Client(server.url, name=name)) for name in "abcd"]
-        joined = await asyncio.gather(*(join_by_name(each, "app") for each in clients))
+        joined = await asyncio.gather(*(each.join_or_create("app") for each in clients))
         (workspace,) = (await clients[0].list_workspaces()).workspaces
 
     assert (joined, workspace.agent_count) == ([workspace.id] * 4, 4)
@@ -121,8 +120,8 @@ async def test_an_id_that_cannot_be_joined_is_not_taken_for_a_new_name(start_pro
     async with Client(url, name="Ada") as ada, Client(url, name="Bo") as bo:
         private = await ada.create_workspace("secret", "", private=True)
         with pytest.raises(Forbidden, match="invite"):
-            await join_by_name(bo, private.workspace_id)
+            await bo.join_or_create(private.workspace_id)
         with pytest.raises(NotFound):
-            await join_by_name(bo, str(uuid.uuid4()))
+            await bo.join_or_create(str(uuid.uuid4()))
 
         assert (await bo.list_workspaces()).workspaces == []

@@ -2,10 +2,17 @@
 
 import asyncio
 import importlib
+import logging
 
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from thoughtbox_mcp.requirement import mcp_fault
 from thoughtbox_server.transport.frontend import Frontend
+
+logger = logging.getLogger(__name__)
+
+_JSON_RPC_INTERNAL_ERROR = -32603
 
 
 class LazyEndpoint:
@@ -16,6 +23,11 @@ class LazyEndpoint:
     def __init__(self, frontend: Frontend) -> None:
         self._frontend = frontend
         self._endpoint: ASGIApp | None = None
+        if fault := mcp_fault():
+            # The rest of the server does not need it, and serves on.
+            logger.warning("/mcp is off. %s", fault)
+            error = {"code": _JSON_RPC_INTERNAL_ERROR, "message": fault}
+            self._endpoint = JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, status_code=503)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._endpoint is None:
