@@ -50,9 +50,15 @@ class Identity:
         self._other_tokens: dict[str, None] = {}
 
     async def greet(self, connection: Connection) -> None:
-        greeting = await connection.request(
-            Hello(key=self._key, admin=self._is_admin, name=self.name, guest_token=self._guest_token)
-        )
+        hello = Hello(key=self._key, admin=self._is_admin, name=self.name, guest_token=self._guest_token)
+        key_refusal = None
+        try:
+            greeting = await connection.request(hello)
+        except Unauthenticated as refusal:
+            if self._is_admin or not (self.agent_id or self.token):
+                raise
+            # The key may have been changed since, and an agent that has a token needs none.
+            greeting, key_refusal = await connection.request(replace(hello, key=None)), refusal
         if greeting.store_id != self.store_id:
             self._drop_saved_tokens()
             self.store_id = greeting.store_id
@@ -64,7 +70,7 @@ class Identity:
         if self._is_admin:
             greeting = await connection.request(Hello(admin=True, name=self.name))
         elif self.agent_id or self.token:
-            greeting = await self._greet_as_agent(connection)
+            greeting = await self._greet_as_agent(connection, key_refusal)
         self.agent_id, self.name = greeting.agent_id, self.name or greeting.name
         self._label = None if self.name == greeting.name else self.name
 
@@ -86,13 +92,15 @@ class Identity:
             if result.admin or args.token:
                 self._become(result.agent_id, result.name, None if result.admin else args.token)
 
-    async def _greet_as_agent(self, connection: Connection) -> Greeting:
+    async def _greet_as_agent(self, connection: Connection, key_refusal: Unauthenticated | None) -> Greeting:
         self.token = self.token or await self._saved_token(self.agent_id or "")
         try:
             greeting = await connection.request(Hello(self.token))
         except Unauthenticated:
             if self.agent_id is None:
                 raise
+            if key_refusal:
+                raise key_refusal from None
             name = self.name or self.agent_id
             await connection.request(Register(name, self._profile, token=self.token, agent_id=self.agent_id))
             greeting = await connection.request(Hello(self.token))

@@ -21,6 +21,9 @@ CONNECTIONS = Gauge("thoughtbox_connections", "Open WebSockets")
 LOADED_LOGS = Gauge("thoughtbox_loaded_logs", "Workspaces and sessions in memory")
 STREAMS = Gauge("thoughtbox_streams", "Open streams")
 STREAM_LAG = Gauge("thoughtbox_stream_lag_events", "How far the slowest stream is behind its log")
+OPEN_CONFLICTS = Gauge(
+    "thoughtbox_open_conflicts", "Open conflicts in the whole store, archived workspaces apart"
+)
 SEMANTIC_LAG = Gauge("thoughtbox_semantic_lag_claims", "Claims, new or fallen, that the model has yet to see")
 SEMANTIC_JUDGED = Counter("thoughtbox_semantic_judged", "Claims put to this node's model")
 SEMANTIC_RESTARTS = Counter("thoughtbox_semantic_restarts", "Times that the model's worker was started again")

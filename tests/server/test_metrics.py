@@ -33,6 +33,18 @@ async def test_metrics_count_connections_calls_conflicts_and_lag(start_server, c
     team.b.socket.transport.resume_reading()
 
 
+async def test_open_conflicts_are_counted_with_no_workspace_loaded(start_server, connect):
+    server = start_server()
+    team = await Team.assemble(connect, server)
+    await team.a.call("thought", thought="CLAIM: x\nCLAIM: y")
+    first, _ = (await team.b.call("thought", thought="CLAIM: ¬x\nCLAIM: ¬y"))["claims"]
+    assert metric(server, "open_conflicts") == 2
+    await team.b.call("retract_claim", workspaceId=team.id, claimId=first["claimId"], reason="Wrong")
+    server.restart()
+
+    assert (metric(server, "open_conflicts"), metric(server, "loaded_logs")) == (1, 0)
+
+
 def test_a_fault_is_logged_as_json_with_its_place_but_not_its_words(capsys, monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
     set_up_logging()

@@ -134,12 +134,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def run_with_flags(*flags: str) -> int:
     """Serve as `thoughtbox serve FLAGS` does, in a child process that another command started."""
-    import logging
-
     from thoughtbox_cli.terminal import report
 
-    # The demo's server shares its terminal, where each registration would interrupt the story.
-    logging.getLogger("thoughtbox_server.identity").setLevel(logging.WARNING)
     parser = argparse.ArgumentParser(prog="thoughtbox")
     add_to(parser.add_subparsers())
     try:

@@ -40,8 +40,8 @@ from thoughtbox_server.domain import (
 
 ROUTES: dict[str, Route] = {
     # Access
-    "leave_workspace": Route(rule=workspaces.leave_workspace, handler=access_io.leave_workspace),
-    "remove_member": Route(rule=workspaces.remove_member, handler=access_io.remove_member),
+    "leave_workspace": Route(rule=workspaces.leave_workspace, handler=workspaces_io.leave_workspace),
+    "remove_member": Route(rule=workspaces.remove_member, handler=workspaces_io.remove_member),
     "reset_invite": Route(rule=workspaces.reset_invite, handler=workspaces_io.reset_invite),
     "create_viewer": Route(handler=access_io.create_viewer),
     "create_server_viewer": Route(handler=access_io.create_server_viewer),
@@ -138,7 +138,7 @@ ROUTES: dict[str, Route] = {
     "timeline": Route(query=thoughts.timeline),
     "verify": Route(handler=thoughts_io.verify),
     # Workspaces
-    "list_workspaces": Route(handler=access_io.list_workspaces),
+    "list_workspaces": Route(handler=workspaces_io.list_workspaces),
     "create_workspace": Route(rule=workspaces.create_workspace, handler=workspaces_io.create_workspace),
     "join_workspace": Route(
         rule=workspaces.join_workspace,

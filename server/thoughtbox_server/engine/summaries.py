@@ -7,7 +7,7 @@ from collections.abc import Collection
 import msgspec
 
 from thoughtbox_protocol.errors import HistoryChanged
-from thoughtbox_protocol.events import ProblemCreated
+from thoughtbox_protocol.events import ConflictDetected, ConflictResolved, ProblemCreated
 from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.domain.state.snapshots import SNAPSHOT_EVENTS, Snapshot
@@ -72,7 +72,11 @@ class Summaries:
         stored = await self._logs.snapshots(log_id, [last]) if last else []
         if not (snapshot := Snapshot.unpack(stored[0]) if stored else None):
             return None
-        summary = Summary(snapshot.reaches, problem_count=snapshot.problem_count)
+        summary = Summary(
+            snapshot.reaches,
+            problem_count=snapshot.problem_count,
+            open_conflict_count=snapshot.open_conflict_count,
+        )
         seqs = snapshot.summary_seqs
         while seqs:
             entries = await self._logs.fetch(
@@ -108,5 +112,9 @@ def _apply(summary: Summary, entry: Entry) -> None:
             summary.apply(event_of(entry))
         elif kind == ProblemCreated.__struct_config__.tag:
             summary.problem_count += 1
+        elif kind == ConflictDetected.__struct_config__.tag:
+            summary.open_conflict_count += 1
+        elif kind == ConflictResolved.__struct_config__.tag:
+            summary.open_conflict_count -= 1
     except (ValueError, RecursionError, Damaged):
         pass

@@ -1,6 +1,7 @@
 """`POST /call` and the routes for operators."""
 
 import asyncio
+import math
 
 import prometheus_client
 from starlette.requests import ClientDisconnect, Request
@@ -11,10 +12,14 @@ from thoughtbox_protocol.errors import ThoughtboxError, TooLarge, Unauthenticate
 from thoughtbox_protocol.limits import MAX_FRAME_BYTES
 from thoughtbox_server import metrics
 from thoughtbox_server.api.dispatcher import Dispatcher
+from thoughtbox_server.api.targets import every_workspace
 from thoughtbox_server.identity.caller import Caller
+from thoughtbox_server.node import Node
 from thoughtbox_server.streams.subscription import Subscription
 from thoughtbox_server.transport.frontend import Frontend
 from thoughtbox_server.transport.replies import authenticate, http_reply
+
+COUNT_TIMEOUT_S = 2.0
 
 
 async def serve_call(frontend: Frontend, request: Request) -> Response:
@@ -59,6 +64,7 @@ async def serve_metrics(frontend: Frontend, request: Request) -> Response:
             raise Unauthenticated("This server has a key.", "Send Authorization: Bearer TOKEN-OR-KEY.")
     except ThoughtboxError as refusal:
         return http_reply(None, refusal)
+    metrics.OPEN_CONFLICTS.set(await _count_open_conflicts(frontend.node))
     streams = [
         each
         for log in frontend.node.writers.followed()
@@ -70,6 +76,16 @@ async def serve_metrics(frontend: Frontend, request: Request) -> Response:
     metrics.STREAMS.set(len(streams))
     metrics.STREAM_LAG.set(max([0, *(each.feed.head.seq - each.position.seq for each in streams)]))
     return Response(prometheus_client.generate_latest(), media_type="text/plain; version=0.0.4")
+
+
+async def _count_open_conflicts(node: Node) -> float:
+    """NaN if the store is slow or out of reach, which is when the other metrics matter most."""
+    try:
+        async with asyncio.timeout(COUNT_TIMEOUT_S):
+            summaries = await every_workspace(node)
+    except (TimeoutError, Unavailable):
+        return math.nan
+    return sum(each.open_conflict_count for each in summaries.values() if not each.is_archived)
 
 
 async def _finish_unless_abandoned(dispatcher: Dispatcher, request: Request) -> None:

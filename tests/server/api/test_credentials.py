@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.team import Team
 from tests.support.wire import http, metric
+from thoughtbox_client import Client
+from thoughtbox_protocol import Unauthenticated
 from thoughtbox_protocol.tokens import new_token
 
 
@@ -131,3 +133,18 @@ async def test_a_write_that_holds_a_token_is_warned_of_it(team):
 
     plain = await team.a.call("post_message", **here, content="they begin tbx_", agentToken=team.b.token)
     assert "warnings" not in plain
+
+
+@pytest.mark.sqlite_only
+async def test_an_agent_with_a_token_is_let_in_though_its_key_is_out_of_date(start_server):
+    server = start_server("--key", "old")
+    async with Client(server.url, agent_id="ada", key="old") as ada:
+        token = ada.token
+    server.flags = ("--key", "new")
+    server.restart()
+
+    for identity in ({"agent_id": "ada"}, {"token": token}):
+        async with Client(server.url, key="old", **identity) as ada:
+            assert (await ada.whoami()).agent_id == "ada"
+    with pytest.raises(Unauthenticated, match="not this server's key"):
+        await Client(server.url, agent_id="newcomer", key="old").connect()

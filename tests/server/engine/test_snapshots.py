@@ -138,7 +138,15 @@ async def test_snapshots_and_their_tail_equal_a_full_replay(history, monkeypatch
 
 def summary_of(state):
     members, problems = set(state.members.ids), len(state.problems.catalog)
-    return Summary(state.position, state.created_at, state.workspace, state.is_archived, members, problems)
+    return Summary(
+        state.position,
+        state.created_at,
+        state.workspace,
+        state.is_archived,
+        members,
+        problems,
+        len(state.claims.ledger.open_conflict_ids()),
+    )
 
 
 async def test_a_summary_equals_the_state_after_every_event_however_it_was_read(history, monkeypatch):

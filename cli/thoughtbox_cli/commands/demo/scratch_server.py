@@ -1,5 +1,6 @@
 """A server process of our own, on a free port, that cannot outlive us."""
 
+import logging
 import os
 import re
 import shutil
@@ -44,6 +45,8 @@ def _serve_until_input_closes(folder: str) -> int:
         os.read(sys.stdin.fileno(), 1)
         os.kill(os.getpid(), signal.SIGTERM)
 
+    # The demo's server shares its terminal, where each registration would interrupt the story.
+    logging.getLogger("thoughtbox_server.identity").setLevel(logging.WARNING)
     # Until the server takes the signal over, it must still lead through the clean-up below.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

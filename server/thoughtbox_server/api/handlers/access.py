@@ -1,25 +1,19 @@
 """Making viewers, ending them with their maker, and listing who has access."""
 
 from thoughtbox_protocol.errors import Forbidden
-from thoughtbox_protocol.operation import Result
 from thoughtbox_protocol.operations.access import (
     CreateServerViewer,
     CreateViewer,
     Holder,
     HolderPage,
-    Invited,
-    LeaveWorkspace,
     ListAccess,
     ListViewers,
     NewViewer,
-    RemoveMember,
 )
-from thoughtbox_protocol.operations.workspaces import ListWorkspaces, WorkspacePage
 from thoughtbox_protocol.tokens import new_token
 from thoughtbox_server.api.access import is_orphaned
 from thoughtbox_server.api.context import Context
-from thoughtbox_server.api.handlers import workspaces
-from thoughtbox_server.domain.actor import ADMIN_PREFIX, EVERY_WORKSPACE, Actor
+from thoughtbox_server.domain.actor import EVERY_WORKSPACE
 from thoughtbox_server.domain.paging import limit_of, take_page
 from thoughtbox_server.domain.rules import AgentPresence
 from thoughtbox_server.domain.timestamps import timestamp
@@ -60,26 +54,7 @@ async def list_viewers(context: Context, args: ListViewers) -> HolderPage:
     return await _page(context, viewers, limit_of(args))
 
 
-async def list_workspaces(context: Context, args: ListWorkspaces) -> WorkspacePage:
-    """A viewer of the whole server gets the admin's list."""
-    if context.actor.views == EVERY_WORKSPACE:
-        context.actor = Actor(ADMIN_PREFIX, context.actor.guest_id)
-    return await workspaces.list_workspaces(context, args)
-
-
-async def leave_workspace(context: Context, args: LeaveWorkspace) -> Result:
-    result = await workspaces.leave_workspace(context, args)
-    await _revoke_orphaned_viewers(context)
-    return result
-
-
-async def remove_member(context: Context, args: RemoveMember) -> Invited:
-    result = await workspaces.remove_member(context, args)
-    await _revoke_orphaned_viewers(context)
-    return result
-
-
-async def _revoke_orphaned_viewers(context: Context) -> None:
+async def revoke_orphaned_viewers(context: Context) -> None:
     """The access check refuses their calls already. This ends their streams, and holds if the maker comes back."""
     if viewers := [each for each in await _viewers_of(context) if each.token_hash]:
         orphans = await context.node.writers[context.log_id].inspect(

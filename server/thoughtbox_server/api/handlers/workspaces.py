@@ -32,7 +32,8 @@ from thoughtbox_protocol.operations.workspaces import (
 )
 from thoughtbox_protocol.tokens import new_token
 from thoughtbox_server.api.context import Context
-from thoughtbox_server.domain.actor import Actor
+from thoughtbox_server.api.handlers.access import revoke_orphaned_viewers
+from thoughtbox_server.domain.actor import EVERY_WORKSPACE, Actor
 from thoughtbox_server.domain.hashing import hash_secret
 from thoughtbox_server.domain.paging import limit_of
 from thoughtbox_server.domain.position import Position
@@ -94,11 +95,14 @@ async def quick_join(context: Context, args: QuickJoin) -> QuickJoined:
 async def leave_workspace(context: Context, args: LeaveWorkspace) -> Result:
     result = await context.write(args)
     await context.node.indexes.deactivate(context.actor.principal, context.log_id)
+    await revoke_orphaned_viewers(context)
     return result
 
 
 async def remove_member(context: Context, args: RemoveMember) -> Invited:
-    return await _write_with_invite(context, args)
+    result = await _write_with_invite(context, args)
+    await revoke_orphaned_viewers(context)
+    return result
 
 
 async def reset_invite(context: Context, args: ResetInvite) -> Invited:
@@ -173,7 +177,11 @@ def _listed_view(listed: Listed, actor: Actor, summary: Summary) -> WorkspaceSum
     workspace = summary.workspace
     if workspace is None or workspace.created_at != listed.created_at:
         return None
-    is_insider = actor.is_admin or actor.principal in summary.member_ids or actor.views == listed.log_id
+    is_insider = (
+        actor.is_admin
+        or actor.principal in summary.member_ids
+        or actor.views in (listed.log_id, EVERY_WORKSPACE)
+    )
     if not is_insider and (workspace.private or actor.views):
         return None
     return WorkspaceSummary(

@@ -14,7 +14,7 @@ from thoughtbox_server.domain.position import Position
 
 SNAPSHOT_EVENTS = 1000
 # Raise the number whenever the columns or fields, or which events are structural, change. Older ones are then rebuilt.
-VERSION = f"2 {sys.byteorder} ".encode()
+VERSION = f"3 {sys.byteorder} ".encode()
 
 _CHECKSUM_BYTES = 4
 
@@ -33,6 +33,7 @@ class Snapshot(msgspec.Struct, array_like=True):
     # From the start of the log, so that one snapshot is enough for a `Summary`.
     summary_seqs: list[int]
     problem_count: int
+    open_conflict_count: int
 
     def pack(self) -> bytes:
         packed = msgspec.msgpack.encode(self)

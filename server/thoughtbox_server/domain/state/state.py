@@ -194,6 +194,7 @@ class State:
             is_complete=self.thoughts.is_complete,
             summary_seqs=list(self._summary_seqs),
             problem_count=len(self.problems.catalog),
+            open_conflict_count=len(self.claims.ledger.open_conflict_ids()),
         )
         self.unsaved.append(snapshot)
         self._last_snapshot_at, self._structural_seqs = self.position, []

@@ -28,6 +28,7 @@ class Summary(Struct):
     is_archived: bool = False
     member_ids: set[str] = field(default_factory=set)
     problem_count: int = 0
+    open_conflict_count: int = 0
 
     def apply(self, event: events.Event) -> None:
         self.created_at = self.created_at or event.at
