@@ -10,6 +10,8 @@ import msgspec
 import thoughtbox_protocol as protocol
 from thoughtbox_cli.names import SHORT_ID_CHARS
 from thoughtbox_cli.terminal import counted, indented, inline
+from thoughtbox_protocol.events import Departure
+from thoughtbox_reasoning.bylines import PERSON, SERVER, byline, mention, of_member, quoted
 from thoughtbox_reasoning.text import clip
 
 MAX_REMEMBERED = 20_000
@@ -27,9 +29,13 @@ class _Telling(NamedTuple):
 
 
 class Narrator:
-    """Events name problems and claims by id. It remembers the latest ones' words, starting from `titles`."""
+    """Events name problems and claims by id. It remembers the latest ones' words, starting from `titles`.
 
-    def __init__(self, titles: dict[str, str]) -> None:
+    `handles` has the members' handles by their ids, and those who join are added to it.
+    """
+
+    def __init__(self, titles: dict[str, str], handles: dict[str, str] | None = None) -> None:
+        self._handles = handles or {}
         self._words: dict[str, str] = {}
         for problem_id, title in titles.items():
             self._remember(problem_id, title)
@@ -38,13 +44,19 @@ class Narrator:
         self._learn(event.data)
         telling = self._about_claims(event) or self._about_work(event) or self._about_team(event)
         time = datetime.fromisoformat(event.at).astimezone()
-        actor = (event.agent_name or event.agent_id or "Anonymous") + (" (admin)" if event.admin else "")
         parts = [
             inline(f"{event.seq:>5} {time:%H:%M:%S}", "dim") + " ",
-            *([inline(actor, "cyan")] if telling.has_actor else []),
+            *([inline(self._actor(event), "cyan")] if telling.has_actor else []),
             inline(telling.deed, telling.style),
         ]
         return " ".join(parts) + (f"\n{indented(telling.text, _TEXT_INDENT)}" if telling.text else "")
+
+    def _actor(self, event: protocol.Event) -> str:
+        if handle := self._handles.get(event.principal or ""):
+            return of_member(handle, event.agent_name)
+        if event.agent_id == "system":
+            return SERVER
+        return byline(PERSON if event.admin else "an agent", event.agent_name)
 
     def _about_claims(self, event: protocol.Event) -> _Telling | None:
         match event:
@@ -72,16 +84,16 @@ class Narrator:
     def _about_work(self, event: protocol.Event) -> _Telling | None:
         match event:
             case protocol.ProblemCreated(data=problem):
-                return _Telling(f'opens the problem "{problem.title}"', problem.description)
+                return _Telling(f"opens the problem {quoted(problem.title)}", problem.description)
             case protocol.ProblemClaimed(data=problem):
-                return _Telling(f'takes "{problem.title}"')
+                return _Telling(f"takes {quoted(problem.title)}")
             case protocol.ProblemStatusChanged(data=problem):
-                return _Telling(f'marks "{problem.title}" {problem.status}', problem.resolution)
+                return _Telling(f"marks {quoted(problem.title)} {problem.status}", problem.resolution)
             case protocol.ProblemUpdated(data=problem):
                 comments = [each.content for each in problem.comments if each.created_at == event.at]
-                return _Telling(f'updates "{problem.title}"', comments[-1] if comments else None)
+                return _Telling(f"updates {quoted(problem.title)}", comments[-1] if comments else None)
             case protocol.LeaseExpired(data=problem):
-                deed = f'The lease on "{problem.title}" has run out, so another may take it'
+                deed = f"The lease on {quoted(problem.title)} has run out, so another may take it"
                 return _Telling(deed, None, "yellow", has_actor=False)
             case protocol.OverlapDetected(data=overlap):
                 deed = f"OVERLAP between {' and '.join(map(self._quote, overlap.problem_ids))}"
@@ -96,21 +108,21 @@ class Narrator:
             case protocol.ClashEnded(data=clash):
                 return _Telling(f"The clash between {_pair(clash)} has ended", None, "green", has_actor=False)
             case protocol.ProposalCreated(data=proposal):
-                return _Telling(f'proposes "{proposal.title}"', proposal.description)
+                return _Telling(f"proposes {quoted(proposal.title)}", proposal.description)
             case protocol.ProposalReviewed(data=proposal) if proposal.reviews:
                 review = proposal.reviews[-1]
-                return _Telling(f'reviews "{proposal.title}": {review.verdict}', review.reasoning)
+                return _Telling(f"reviews {quoted(proposal.title)}: {review.verdict}", review.reasoning)
             case protocol.ProposalMerged(data=proposal):
                 override = proposal.override and f"Overriding an objection: {proposal.override}"
-                return _Telling(f'merges "{proposal.title}"', override, "green")
+                return _Telling(f"merges {quoted(proposal.title)}", override, "green")
         return None
 
     def _about_team(self, event: protocol.Event) -> _Telling:
         match event:
             case protocol.SessionStarted(data=session):
-                return _Telling(f'starts the session "{session.title}"')
+                return _Telling(f"starts the session {quoted(session.title)}")
             case protocol.WorkspaceCreated(data=workspace):
-                return _Telling(f'creates the workspace "{workspace.name}"', workspace.description)
+                return _Telling(f"creates the workspace {quoted(workspace.name)}", workspace.description)
             case protocol.AgentJoined(data=member):
                 return _Telling(f"joins as @{member.handle}")
             case protocol.AgentLeft(data=departure):
@@ -122,7 +134,7 @@ class Narrator:
                     "archives the workspace" if archival.archived else "brings the workspace back"
                 )
             case protocol.CoordinatorChanged(data=handover):
-                return _Telling(f"makes {handover.coordinator.name} the coordinator")
+                return _Telling(f"makes {mention(handover.coordinator.handle)} the coordinator")
             case protocol.MessagePosted(data=message):
                 channel = f"on {self._quote(message.problem_id)}" if message.problem_id else "to the team"
                 return _Telling(f"writes {channel}", message.content)
@@ -130,18 +142,22 @@ class Narrator:
                 deed = f"asks a person (question {question.question_id})"
                 return _Telling(deed, question.question, "yellow")
             case protocol.QuestionAnswered(data=question):
-                deed = f'answers @{question.handle}, who asked "{clip(question.question, MAX_QUOTED_CHARS)}"'
+                deed = f"answers {mention(question.handle)}, who asked {quoted(question.question, MAX_QUOTED_CHARS)}"
                 return _Telling(deed, question.answer, "green")
             case protocol.ConsensusMarked(data=marker):
-                return _Telling(f'marks the consensus "{marker.name}"', marker.description, "green")
+                return _Telling(f"marks the consensus {quoted(marker.name)}", marker.description, "green")
             case protocol.ConsensusEndorsed(data=marker):
-                return _Telling(f'endorses "{marker.name}"')
+                return _Telling(f"endorses {quoted(marker.name)}")
         data = json.dumps(msgspec.to_builtins(event.data), ensure_ascii=False)
         return _Telling(event.type, clip(data, MAX_UNKNOWN_CHARS))
 
     def _learn(self, data: object) -> None:
         if isinstance(data, protocol.Problem):
             self._remember(data.id, data.title)
+        elif isinstance(data, protocol.Member | Departure):
+            self._handles[data.agent_id] = data.handle
+        elif isinstance(data, protocol.Workspace):
+            self._handles |= {each.agent_id: each.handle for each in data.agents}
         elif isinstance(data, protocol.Thought | protocol.ChannelMessage | protocol.Conflict):
             for claim in data.claims:
                 self._remember(claim.claim_id, claim.text)
@@ -152,7 +168,7 @@ class Narrator:
             self._words = dict(islice(self._words.items(), MAX_REMEMBERED // 2, None))
 
     def _quote(self, key: str) -> str:
-        return f'"{self._words[key]}"' if key in self._words else key[:SHORT_ID_CHARS]
+        return quoted(self._words[key]) if key in self._words else key[:SHORT_ID_CHARS]
 
 
 def clashing_files(clash: protocol.Clash) -> str:

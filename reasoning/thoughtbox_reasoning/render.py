@@ -94,9 +94,11 @@ def _column(
         step = thought.thought_number
         author = f" ({thought.author})" if several_authors else ""
         names_its_step = not author and thought.thought.startswith(f"S{step}|")
-        block = list(
-            wrap(thought.thought if names_its_step else f"S{step}{author}: {thought.thought}", width)
-        )
+        text = thought.thought if names_its_step else f"S{step}{author}: {thought.thought}"
+        # Indented wherever a later line could pass for the start of another author's thought.
+        indent = "  " if several_authors or "):" in text or len(text.splitlines()) > 1 else ""
+        first, *rest = wrap(text, width - len(indent))
+        block = [first, *(indent + line for line in rest)]
         if numbers := list(marks.get((thought.chain, step)) or marks.get((branch, step)) or ()):
             more = ", …" if len(numbers) > _MARKS_PER_THOUGHT else ""
             block += wrap(

@@ -86,7 +86,9 @@ async def _last_event_before(client: Client, workspace_id: str, head: int, time:
 
 async def _narrator(client: Client, workspace_id: str) -> Narrator:
     problems = (await read_all(client, "list_problems", workspaceId=workspace_id))["problems"]
-    return Narrator({each["id"]: each["title"] for each in problems})
+    members = (await read_all(client, "workspace_status", workspaceId=workspace_id))["agents"]
+    handles = {each["agentId"]: each["handle"] for each in members}
+    return Narrator({each["id"]: each["title"] for each in problems}, handles)
 
 
 def _on_the_wire(event: Event) -> object:

@@ -32,7 +32,8 @@ async def run(client: Client, arguments: argparse.Namespace) -> None:
     async for page in timeline:
         # Drawn here, because the server's own drawing cuts a long thought short.
         for thought in page["thoughts"]:
-            heading, _, text = render_timeline([thought], _fallen(thought, statuses)).partition("\n")
+            signed = thought | {"agentName": thought["author"]} if "author" in thought else thought
+            heading, _, text = render_timeline([signed], _fallen(thought, statuses)).partition("\n")
             print(f"{styled(heading, 'cyan')}\n{text}")
             is_empty = False
     if is_empty:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import time
 from typing import Any
 
@@ -148,9 +149,9 @@ def _length(text: str) -> int:
 
 
 def _json(value: object) -> str:
-    """On one line: `json` leaves Unicode's own line breaks as they are."""
+    """On one line: `json` leaves Unicode's own line breaks and controls as they are."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return text.translate({ord(each): " " for each in "\x85\u2028\u2029"})
+    return re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", " ", text)
 
 
 def _conflict_line(conflict: Fields) -> str:

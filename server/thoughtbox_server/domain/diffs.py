@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.operations.thoughts import Diff, DiffBranches
+from thoughtbox_protocol.records import Thought
 from thoughtbox_reasoning import BranchDiff, Conflict, render_split_diff
 from thoughtbox_reasoning.thoughts import as_thought
+from thoughtbox_server.domain.authors import signer, under_byline
 from thoughtbox_server.domain.cache import until_next_event
 from thoughtbox_server.domain.claim_views import conflict_view
 from thoughtbox_server.domain.fallen import fallen_claims
@@ -45,13 +47,15 @@ def diff_branches(state: State, call: Call, args: DiffBranches) -> Fetch[Diff]:
             f"The branches have {compared.conflict_count} conflicts; the first {len(compared.conflicts)} are shown."
         )
     conflicts = [conflict_view(state, each) for each in compared.conflicts]
-    fallen = fallen_claims(state)
+    fallen, signed = fallen_claims(state), signer(state)
 
     def build(found: Sequence[Event]) -> Diff:
-        common = [event.data for event in found if event.seq <= compared.last_shared_seq]
-        ours = [event.data for event in found[len(common) :] if event.seq in compared.seqs_of_a]
-        theirs = [event.data for event in found[len(common) :] if event.seq not in compared.seqs_of_a]
-        drawn = ([as_thought(abridged(thought)) for thought in side] for side in (common, ours, theirs))
+        common = signed(event for event in found if event.seq <= compared.last_shared_seq)
+        ours = signed(event for event in found[len(common) :] if event.seq in compared.seqs_of_a)
+        theirs = signed(event for event in found[len(common) :] if event.seq not in compared.seqs_of_a)
+        drawn = (
+            [as_thought(abridged(_as_drawn(thought))) for thought in side] for side in (common, ours, theirs)
+        )
         diff = BranchDiff(
             compared.fork_point, next(drawn), next(drawn), next(drawn), compared.conflicts, *names
         )
@@ -67,6 +71,12 @@ def diff_branches(state: State, call: Call, args: DiffBranches) -> Fetch[Diff]:
         )
 
     return Fetch(window.cut(compared.seqs), build)
+
+
+def _as_drawn(thought: Thought) -> Thought:
+    """Columns are narrow, so a name that spells its author's handle is drawn as it is."""
+    name = thought.agent_name or ""
+    return thought if name.isascii() and thought.author == f"@{name.lower()}" else under_byline(thought)
 
 
 @until_next_event

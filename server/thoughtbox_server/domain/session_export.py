@@ -14,6 +14,7 @@ from thoughtbox_protocol.operations.sessions import Export, SessionExport
 from thoughtbox_protocol.records import Session, Thought
 from thoughtbox_reasoning.markdown import markdown_text
 from thoughtbox_reasoning.render import FallenClaims, fallen_notes
+from thoughtbox_server.domain.authors import signer
 from thoughtbox_server.domain.cache import until_next_event
 from thoughtbox_server.domain.fallen import fallen_claims
 from thoughtbox_server.domain.paging import Window
@@ -35,10 +36,10 @@ def session_export(state: State, call: Call, args: SessionExport) -> Fetch[Expor
     window = Window.of(args, default_limit=MAX_PAGE_ITEMS)
     steps = window.cut(state.thoughts.in_order)
     links = _links(state, steps) if args.format == "json" else []
-    fallen = fallen_claims(state)
+    fallen, signed = fallen_claims(state), signer(state)
 
     def build(found: Sequence[Event]) -> Export:
-        thoughts = [event.data for event in found]
+        thoughts = signed(found)
         if args.format == "json":
             content = _json(session, thoughts, links, fallen, now)
         else:
@@ -150,7 +151,7 @@ def _cipher(session: Session | None, thoughts: list[Thought], fallen: FallenClai
 def _heading(thought: Thought) -> str:
     branch = f"on {thought.branch_id} from {thought.branch_from_thought}" if thought.branch_id else None
     revision = f"revises {thought.revises_thought}" if thought.revises_thought else None
-    author = thought.agent_name or thought.agent_id
+    author = thought.author or thought.agent_name or thought.agent_id
     return " · ".join(filter(None, (f"Thought {thought.thought_number}", branch, revision, author)))
 
 

@@ -64,7 +64,7 @@ async def test_agents_text_stays_text_in_the_report_and_tail_tells_of_questions(
 
     await team.lead.call("archive_workspace", **here, archived=False)
     told = await cli.text("tail", team.id, "--no-follow")
-    assert "Agent-A asks a person" in told
+    assert "@agent-a asks a person" in told
     assert "answers @agent-a" in told
     (problem,) = (await team.a.call("list_problems", **here))["problems"]
     expiry = LeaseExpired(data=msgspec.convert(problem, Problem), at=problem["createdAt"])

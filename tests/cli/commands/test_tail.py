@@ -76,14 +76,14 @@ async def test_events_are_told_in_words(cli, team):
     await team.review(team.b, await team.proposal(team.a, "main"), "request-changes")
     told = " ".join((await cli.text("tail", team.id, "--since", 0, "--no-follow")).split())
     for words in (
-        'Lead creates the workspace "incident" The API is slow',
-        "Agent-B joins as @agent-b",
-        'Agent-A takes "Find the cause"',
-        'Agent-A updates "Find the cause" On it',
-        'Lead writes on "Find the cause" CLAIM: ¬(the cache is warm)',
+        '@lead creates the workspace "incident" The API is slow',
+        "@agent-b joins as @agent-b",
+        '@agent-a takes "Find the cause"',
+        '@agent-a updates "Find the cause" On it',
+        '@lead writes on "Find the cause" CLAIM: ¬(the cache is warm)',
         "(negation, certain)",
         'Claim "the cache is warm" is retracted Misread',
         '"reads are fast"',
-        'Agent-B reviews "Fix it": request-changes Read it',
+        '@agent-b reviews "Fix it": request-changes Read it',
     ):
         assert words in told
