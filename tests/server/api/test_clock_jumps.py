@@ -103,3 +103,31 @@ def test_deadlines_pass_again_once_the_clock_has_run_steadily(monkeypatch):
         cutoffs.append(expiry.cutoff_s(DAY_S) / wall)
 
     assert cutoffs == [0, 1, 0, 0, 1]
+
+
+async def test_a_restart_keeps_a_lease_running_and_announces_it_once(start_server, connect, clock):
+    server = start_server("--lease", 3, env=clock.env)
+    team = await Team.assemble(connect, server)
+    await team.problem(owner=team.a)
+
+    async def restart_a_day_later(days):
+        server.stop()
+        clock.set_offset(days * DAY_S)
+        server.start()
+        team.b = await connect(server, bearer=token)
+        await team.b.call("subscribe", workspaceId=team.id, since=0)
+
+    token = team.b.token
+    await restart_a_day_later(1)
+    assert await ready(team) == []
+    await team.b.event("lease_expired")
+    await restart_a_day_later(2)
+    assert await ready(team)
+    team.lead = await connect(server, bearer=team.lead.token)
+    second = await team.problem(owner=team.b)
+
+    def expired():
+        return [each["data"]["id"] for each in team.b.events if each["type"] == "lease_expired"]
+
+    await team.b.until(lambda: second in expired())
+    assert len(expired()) == 2
