@@ -62,8 +62,11 @@ bench-semantic: $(SEMANTIC)  ## Measure the model's figures in docs/conflict-fig
 	$(BIN)/python -m benchmarks.conflicts --semantic
 	$(BIN)/python -m benchmarks.semantic
 
-faults: $(INSTALLED)  ## The long run of the fault test in docs/guarantees.md
-	$(BIN)/python -m benchmarks.faults --writes 100000 --faults 100 --seed 1731
+faults: STORES ?= sqlite redis sentinel
+faults: $(INSTALLED)  ## The long runs of the fault test in docs/guarantees.md. STORES picks some; flags go in ARGS
+	for each in $(STORES); do \
+		$(BIN)/python -m benchmarks.faults --store $$each --writes 100000 --faults 100 --seed 1731 $(ARGS) || exit; \
+	done
 
 fuzz: $(INSTALLED)  ## Fuzz the server's frames for two minutes. libFuzzer's flags go in ARGS
 	@$(BIN)/pip install --quiet atheris

@@ -98,6 +98,8 @@ def _promises(call, event, log):
 def out_of_order(evidence):
     """A call comes after all that was answered before it was sent: its own client's calls, and everyone's."""
     answered = [call for call in evidence.history.calls if call.result]
+    if evidence.history.has_failovers:
+        answered = [call for call in answered if call.is_acknowledged_write or _is_stored(call, evidence)]
     moments = [(tick, call) for call in answered for tick in (call.sent, call.answered)]
     latest = {}
     for tick, call in sorted(moments, key=lambda moment: moment[0]):
@@ -109,6 +111,12 @@ def out_of_order(evidence):
                 f"{call.client}'s {call.operation} took effect at seq {seq}, though it was sent after "
                 f"{before.client}'s {before.operation} was answered at seq {before.result['seq']}"
             )
+
+
+def _is_stored(read, evidence):
+    """Whether the head that a read saw is in the log. If not, it ran ahead, or else a write is `lost`."""
+    log, seq = evidence.history.logs[read.workspace], read.result["seq"]
+    return seq <= len(log) and log[seq - 1]["mark"] == read.result["mark"]
 
 
 def gaps(evidence):
@@ -165,7 +173,11 @@ def wrong_owners(evidence):
     for problem in sorted(owners.keys() | races.keys()):
         winners = [call.client for call in races[problem] if call.result]
         named = {call.error.get("assignedTo") for call in races[problem] if call.error}
-        if len(winners) != 1 or owners[problem] != winners or not named <= set(winners):
+        # A refusal may name a racer whose claim was then lost, unacknowledged, in a failover.
+        may_be_named = {
+            call.client for call in races[problem] if call.result or evidence.history.has_failovers
+        }
+        if len(winners) != 1 or owners[problem] != winners or not named <= may_be_named:
             yield f"problem {problem}: the log has owners {owners[problem]}, {winners} won, losers were told {named}"
 
 

@@ -1,6 +1,7 @@
 """The faults. A seed fixes their kinds, victims, lengths and order; the timing within them is the machine's."""
 
 import asyncio
+import contextlib
 import random
 import signal
 from collections import Counter, defaultdict
@@ -15,6 +16,8 @@ MAX_FAULTS_AT_ONCE = 2
 MAX_TRIES_TO_CATCH_A_LOCK = 10
 # A running node releases its lock well within this time.
 LOCK_HOLD_S = 0.2
+# Longer than an idempotency key lasts.
+CLOCK_JUMP_S = 2 * 24 * 3600
 
 
 class Fault(NamedTuple):
@@ -23,12 +26,12 @@ class Fault(NamedTuple):
     seconds: float
 
 
-def plan(count, nodes, seed):
+def plan(store, count, nodes, seed):
     """Kinds are dealt like cards, so that even a short run has them all."""
     dice = random.Random(f"{seed}/faults")
     kinds = []
     while len(kinds) < count:
-        kinds += dice.sample(KINDS, len(KINDS))
+        kinds += dice.sample(KINDS[store], len(KINDS[store]))
     return [Fault(kind, dice.randrange(nodes), round(dice.uniform(0.2, 1), 2)) for kind in kinds[:count]]
 
 
@@ -53,7 +56,7 @@ class Nemesis:
     async def _inflict(self, fault):
         node = self._cluster.nodes[fault.node]
         async with self._victims["redis" if fault.kind in ON_REDIS else node.name]:
-            if await node.to_redis.next_commit():
+            if node.to_redis and await node.to_redis.next_commit():
                 self.tally["faults begun in the middle of a commit"] += 1
             await getattr(self, fault.kind)(node, fault.seconds)
         self.tally[fault.kind] += 1
@@ -71,9 +74,10 @@ class Nemesis:
         await self._start(node)
 
     async def pause_node(self, node, seconds):
-        """Freeze a node past its lease, if possible while it holds a lock, so that it wakes with a stale one."""
+        """On Redis, freeze it past its lease, if possible while it holds a lock, so that it wakes with a stale one."""
+        has_locks = node.server.redis_url is not None
         try:
-            for _ in range(MAX_TRIES_TO_CATCH_A_LOCK):
+            for _ in range(MAX_TRIES_TO_CATCH_A_LOCK if has_locks else 0):
                 node.server.process.send_signal(signal.SIGSTOP)
                 if await self._a_lock_is_stuck():
                     self.tally["pauses that left a lock stuck"] += 1
@@ -81,7 +85,7 @@ class Nemesis:
                 node.server.process.send_signal(signal.SIGCONT)
                 await asyncio.sleep(LOCK_HOLD_S)
             node.server.process.send_signal(signal.SIGSTOP)
-            await asyncio.sleep(LEASE_MS / 1000 + seconds)
+            await asyncio.sleep(has_locks * LEASE_MS / 1000 + seconds)
         finally:
             node.server.process.send_signal(signal.SIGCONT)
 
@@ -89,6 +93,46 @@ class Nemesis:
         self._cluster.redis.kill()
         await asyncio.sleep(seconds)
         await asyncio.to_thread(self._cluster.redis.start)
+
+    async def planned_failover(self, _node, _seconds):
+        await asyncio.to_thread(self._cluster.replica_set.order_failover)
+        await self._settle()
+
+    async def kill_primary(self, _node, seconds):
+        """While both replicas lag, since on loopback they would otherwise have everything."""
+        replica_set = self._cluster.replica_set
+        primary = replica_set.primary
+        with contextlib.ExitStack() as lagging:
+            for replica in replica_set.replicas:
+                lagging.enter_context(replica.lagging())
+            await asyncio.sleep(seconds / 2)
+            primary.kill()
+        await asyncio.to_thread(replica_set.wait_for_successor, primary)
+        await asyncio.to_thread(replica_set.rejoin, primary)
+        await self._settle()
+
+    async def lag_replica(self, node, seconds):
+        """For up to 3 s, so that some writes outwait it and others time out."""
+        with self._replica_for(node).lagging():
+            await asyncio.sleep(3 * seconds)
+        await self._settle()
+
+    async def kill_replica(self, node, seconds):
+        """For up to 3 s, so that it is often marked down, and writes go on without it."""
+        replica = self._replica_for(node)
+        replica.kill()
+        await asyncio.sleep(3 * seconds)
+        await asyncio.to_thread(self._cluster.replica_set.rejoin, replica)
+        await self._settle()
+
+    async def jump_clock(self, node, seconds):
+        """Ahead and back, then behind and back. Replies are lost across each jump, so that their writes are retried."""
+        for offset_s in (CLOCK_JUMP_S, 0, -CLOCK_JUMP_S, 0):
+            node.to_clients.swallowing = True
+            await asyncio.sleep(seconds / 8)
+            node.clock.set_offset(offset_s)
+            await self._swallow(node.to_clients, seconds / 8)
+            await asyncio.sleep(seconds / 4)
 
     async def cut_pubsub(self, _node, seconds):
         """Twice, so that the second cut may fall on a node that is filling the gap of the first."""
@@ -102,6 +146,12 @@ class Nemesis:
 
     async def drop_replies_from_redis(self, node, seconds):
         await self._swallow(node.to_redis, seconds)
+
+    def _replica_for(self, node):
+        return self._cluster.replica_set.replicas[self._cluster.nodes.index(node) % 2]
+
+    async def _settle(self):
+        await asyncio.to_thread(self._cluster.replica_set.settle)
 
     async def _swallow(self, proxy, seconds):
         proxy.swallowing = True
@@ -127,12 +177,11 @@ class Nemesis:
         return bool(before & await asyncio.to_thread(holders))
 
 
-ON_REDIS = ("kill_redis", "cut_pubsub")
-KINDS = (
-    *ON_REDIS,
-    "kill_node",
-    "drain_node",
-    "pause_node",
-    "drop_replies_to_clients",
-    "drop_replies_from_redis",
-)
+ON_NODES = ("kill_node", "drain_node", "pause_node", "drop_replies_to_clients", "jump_clock")
+ON_REPLICA_SET = ("planned_failover", "kill_primary", "lag_replica", "kill_replica")
+ON_REDIS = ("kill_redis", "cut_pubsub", *ON_REPLICA_SET)
+KINDS = {
+    "sqlite": ON_NODES,
+    "redis": (*ON_NODES, "kill_redis", "cut_pubsub", "drop_replies_from_redis"),
+    "sentinel": (*ON_NODES, "cut_pubsub", *ON_REPLICA_SET),
+}

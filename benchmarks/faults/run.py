@@ -41,6 +41,7 @@ class Report:
             "pairs of opposite claims": len(self.history.disputes),
             "events stored": sum(map(len, self.history.logs.values())),
             "events seen by watchers": sum(len(watch.seen) for watch in self.history.watches),
+            "streams that ran ahead of a failover": sum(watch.rewinds for watch in self.history.watches),
             **dict(sorted(self.tally.items())),
         }
         lines = [f"{count:>10,}  {label}" for label, count in figures.items()] + [""]
@@ -51,11 +52,13 @@ class Report:
         return "\n".join([*lines, "", f"{verdict} in {self.seconds:.0f} s with --seed {self.seed}"])
 
 
-async def run(folder, *, writes, faults, seed, flaw=None, announce=lambda fault: None):
+async def run(
+    folder, *, writes, faults, seed, store="redis", replicas="all", flaw=None, announce=lambda fault: None
+):
     """Goes on until `writes` are acknowledged and each of `faults` has healed."""
-    began, history = time.monotonic(), History()
+    began, history = time.monotonic(), History(has_failovers=store == "sentinel")
     try:
-        async with start_cluster(folder, flaw) as cluster:
+        async with start_cluster(folder, store, flaw, replicas) as cluster:
             workload = Workload(cluster.urls, history, seed, folder / "tokens")
             nemesis = Nemesis(cluster, workload)
             async with workload.assembled(), asyncio.TaskGroup() as tasks:
@@ -90,10 +93,10 @@ def _watchers(urls, workload, history, folder):
 
     for node, url in enumerate(urls):
         watches = [watch(f"sdk-watcher-{node}", workspace) for workspace in workload.watched_ids]
-        yield watch_with_sdk([url], watches, folder / "tokens")
+        yield watch_with_sdk([url], watches, history, folder / "tokens")
         for number, workspace in enumerate(workload.watched_ids):
             known = [url] if (node + number) % 2 else urls[node:] + urls[:node]
-            yield watch_on_bare_socket(known, watch(f"bare-watcher-{node}", workspace))
+            yield watch_on_bare_socket(known, watch(f"bare-watcher-{node}", workspace), history)
 
 
 async def _let_watchers_catch_up(history):

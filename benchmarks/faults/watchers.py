@@ -18,7 +18,7 @@ RETRY_AFTER_S = 0.1
 OPEN_TIMEOUT_S = 2
 
 
-async def watch_with_sdk(urls, watches, state_dir):
+async def watch_with_sdk(urls, watches, history, state_dir):
     """One client follows all the workspaces of `watches`, until it is cancelled."""
     by_workspace = {watch.workspace: watch for watch in watches}
     async with Client(urls, admin=True, timeout=PATIENCE_S, state_dir=state_dir) as client:
@@ -31,10 +31,14 @@ async def watch_with_sdk(urls, watches, state_dir):
             except ThoughtboxError as error:
                 if "workspaceId" not in error.details:
                     raise
-                by_workspace[error.details["workspaceId"]].error = error.code
+                watch = by_workspace[error.details["workspaceId"]]
+                if error.code == "history_changed" and (place := watch.rewind(history)):
+                    await client.subscribe(watch.workspace, **place)
+                else:
+                    watch.error = error.code
 
 
-async def watch_on_bare_socket(urls, watch):
+async def watch_on_bare_socket(urls, watch, history):
     """Notes each event just as it comes. When a connection ends, resumes on the next of `urls`."""
     place = {"since": 0}
     for url in itertools.cycle(urls):
@@ -51,6 +55,8 @@ async def watch_on_bare_socket(urls, watch):
                     frame = json.loads(text)
                     if error := frame.get("error"):
                         if error["code"] == "unavailable" and "id" in frame:
+                            break
+                        if error["code"] == "history_changed" and (place := watch.rewind(history)):
                             break
                         watch.error = error["code"]
                         return

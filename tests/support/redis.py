@@ -113,7 +113,7 @@ class SharedRedis(RedisServer):
 class SentinelServer(RedisServer):
     """One Sentinel that watches `primary` under `name`, and by default is its own quorum.
 
-    It looks and gossips ten times as often as Sentinels do by default, so that a failover takes seconds.
+    It looks and gossips far more often than Sentinels do by default, so that a failover takes seconds.
     """
 
     def __init__(self, folder, primary, name, quorum=1, down_after_ms=1000, **options):
@@ -125,7 +125,8 @@ class SentinelServer(RedisServer):
 
     def start(self):
         super().start()
-        periods = {"INFO": 1000, "PING": 100, "ASK": 100, "PUBLISH": 200, "TILT": 3000}
+        # A replica is promoted only if its last INFO is younger than five pings.
+        periods = {"INFO": 500, "PING": 250, "ASK": 100, "PUBLISH": 200, "TILT": 3000}
         for name, milliseconds in periods.items():
             self.command("SENTINEL", "DEBUG", f"{name}-PERIOD", milliseconds)
         return self
@@ -215,10 +216,18 @@ class ReplicaSet:
 
     def rejoin(self, server):
         """Start a server that was killed, as a replica unless the Sentinels still call it the primary."""
-        server.options.pop("replicaof", None)
-        if (primary := self.primary) is not server:
-            server.options["replicaof"] = ("127.0.0.1", primary.port)
-        server.start()
+        self._start_under(self.primary, server)
+
+    def restart(self):
+        """Kill every process, and start them again from their files."""
+        primary = self.primary
+        for each in (*self.sentinels, *self.servers):
+            each.kill()
+        for server in self.servers:
+            self._start_under(primary, server)
+        for sentinel in self.sentinels:
+            sentinel.start()
+        self.settle()
 
     def settle(self):
         """Wait until the Sentinels know each other, and agree on a primary that both replicas follow."""
@@ -233,6 +242,12 @@ class ReplicaSet:
             )
 
         self._wait(is_settled)
+
+    def _start_under(self, primary, server):
+        server.options.pop("replicaof", None)
+        if primary is not server:
+            server.options["replicaof"] = ("127.0.0.1", primary.port)
+        server.start()
 
     def _wait(self, condition):
         deadline = time.monotonic() + 2 * START_TIMEOUT_S

@@ -1,8 +1,8 @@
-"""A short run of the fault test, and two on broken stores that it must not pass."""
+"""A short run of the fault test on each store, and some on broken stores that it must not pass."""
 
 import pytest
 
-from benchmarks.faults.cluster import NODES
+from benchmarks.faults.cluster import NODES, STORES
 from benchmarks.faults.nemesis import KINDS, Fault, plan
 from benchmarks.faults.run import run
 
@@ -10,17 +10,29 @@ SEED = 1
 
 
 def test_a_seed_fixes_the_faults():
-    assert plan(20, NODES, SEED) == plan(20, NODES, SEED) != plan(20, NODES, SEED + 1)
+    assert (
+        plan("redis", 20, NODES, SEED) == plan("redis", 20, NODES, SEED) != plan("redis", 20, NODES, SEED + 1)
+    )
 
 
-async def test_nothing_is_lost_doubled_or_reordered_under_each_kind_of_fault(tmp_path):
-    report = await run(tmp_path, writes=3000, faults=plan(len(KINDS), NODES, SEED), seed=SEED)
+@pytest.mark.parametrize("store", STORES)
+async def test_nothing_is_lost_doubled_or_reordered_under_each_kind_of_fault(tmp_path, store):
+    kinds = KINDS[store]
+    report = await run(
+        tmp_path, store=store, writes=3000, faults=plan(store, len(kinds), NODES, SEED), seed=SEED
+    )
     assert report.passed, str(report)
-    assert [report.tally[kind] for kind in KINDS] == [1] * len(KINDS)
+    assert [report.tally[kind] for kind in kinds] == [1] * len(kinds)
     assert sum(call.is_acknowledged_write for call in report.history.calls) >= 3000
     assert any(call.result and not call.has_key for call in report.history.calls)
     assert report.history.disputes
     assert any(call.error for call in report.history.calls if call.operation == "claim_problem")
+
+
+async def test_a_failover_that_waits_for_no_replica_is_caught(tmp_path):
+    faults = [Fault("kill_primary", 0, 1)]
+    report = await run(tmp_path, store="sentinel", replicas=0, writes=400, faults=faults, seed=SEED)
+    assert report.breaches["lost"], str(report)
 
 
 @pytest.mark.parametrize("kind", ["drop_replies_to_clients", "drop_replies_from_redis"])
