@@ -161,3 +161,20 @@ async def test_a_token_reads_its_own_workspaces_and_cannot_steer(start_server, c
     await page.get_by_role("link", name="Problems").click()
     await expect(page.locator(".tile")).to_contain_text(["Measure"])
     await expect(page.get_by_role("link", name="New problem")).to_have_count(0)
+
+
+async def test_spaces_and_a_revoked_token_are_each_refused_for_what_they_are(start_server, connect, visit):
+    server, team = await locked_team(start_server, connect)
+    page = await visit(f"{server.url}/#/{team.id}/activity")
+    await unlock(page, "   ")
+    await expect(page.get_by_role("alert")).to_have_text("Fill in “Admin key or token” first.")
+    await unlock(page, f" {team.a.token} ")
+    await expect(page.locator(".row").first).to_be_visible()
+
+    await team.a.call("revoke_token")
+
+    await expect(page.get_by_role("alert")).to_contain_text("revoked")
+    await page.reload()
+    await expect(page.locator(".door .caution")).to_contain_text("revoked")
+    await unlock(page, team.a.token)
+    await expect(page.get_by_role("alert")).to_contain_text("revoked")

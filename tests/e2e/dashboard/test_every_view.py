@@ -47,6 +47,7 @@ async def views_full_of(text, server, connect):
         "channels": ".message",
         "consensus": ".record",
         f"activity?q={quote(text)}": ".row",
+        f"search?q={quote(text)}&kind=message": ".hit",
         f"diff?a={quote(text)}": ".diff",
     }
     return {f"{server.url}/#/{workspace}/{view}": content for view, content in views.items()}

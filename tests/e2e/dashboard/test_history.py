@@ -80,7 +80,7 @@ async def test_it_opens_on_the_tail_and_search_and_filters_reach_the_start(team,
         await expect(lines).to_have_text(["an old Needle"])
 
     await page.get_by_role("link", name="Activity").click()
-    await page.get_by_label("Search everything").fill("needle")
+    await page.get_by_label("Search events").fill("needle")
     await expect(lines).to_have_text(["a needle in a message", "an old Needle"])
     await lines.first.click()
     await expect(page.locator(".message .text")).to_have_text(["a needle in a message"])

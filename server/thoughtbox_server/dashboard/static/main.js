@@ -3,6 +3,7 @@
 import { onRedraw, redraw } from "./data/redraw.js";
 import { currentRoute } from "./data/route.js";
 import { Session } from "./data/session.js";
+import { keepPlaces } from "./parts/place.js";
 import { html, render } from "./vendor/htm-preact.js";
 import { App } from "./views/app.js";
 
@@ -18,6 +19,7 @@ function draw() {
   render(html`<${App} session=${session} route=${route} />`, document.getElementById("app"));
 }
 
+keepPlaces(document.getElementById("app"));
 onRedraw(draw);
 addEventListener("hashchange", draw);
 addEventListener("resize", redraw);

@@ -36,10 +36,26 @@ const proposal = (verb, data) => ({
 
 const marker = (verb, data) => ({ verb, text: data.name, more: [data.description], link: ["consensus"] });
 
+const clash = (verb, data) => ({
+  verb,
+  text: `${data.handles.map((handle) => `@${handle}`).join(" and ")}: ${data.files.map((file) => file.path).join(", ")}`,
+});
+
 const DESCRIBERS = new Map(
   Object.entries({
     thought_added: thought,
-    message_posted: (data) => ({ verb: "said", text: data.content, link: ["channels", { id: data.problemId }] }),
+    message_posted: (data, seq) => ({
+      verb: "said",
+      text: data.content,
+      link: ["channels", { message: data.id, seq }],
+    }),
+    question_asked: (data) => ({ verb: "asked", text: data.question }),
+    question_answered: (data) => ({ verb: `answered @${data.handle}`, text: data.answer, more: [data.question] }),
+    clash_detected: (data) => clash("found edits that clash", data),
+    clash_updated: (data) => clash("changed the files of a clash", data),
+    clash_ended: (data) => clash("ended a clash", data),
+    // The server records it, but it is about the owner.
+    lease_expired: (data) => ({ ...problem("let its lease expire on", data), agentId: data.assignedTo }),
     conflict_detected: (data) => conflict("raised a conflict", data),
     conflict_resolved: (data) => conflict("settled a conflict", data),
     claim_status_changed: (data) => ({ verb: `made a claim ${data.status}`, text: data.reason }),
@@ -66,21 +82,40 @@ const DESCRIBERS = new Map(
   }),
 );
 
+/** The kinds that Activity filters by, each with the first words of its events' types. */
+export const KINDS = {
+  thoughts: ["thought"],
+  messages: ["message"],
+  questions: ["question"],
+  conflicts: ["conflict", "claim", "premise"],
+  problems: ["problem", "lease"],
+  clashes: ["clash", "overlap"],
+  proposals: ["proposal"],
+  consensus: ["consensus"],
+  team: ["agent", "workspace", "coordinator", "invite"],
+};
+
 /** `more` holds further text for a search. An event of a later release goes by its type. */
-export function describe({ type, data }) {
-  const known = DESCRIBERS.get(type)?.(data);
-  return { verb: type.replaceAll("_", " "), text: "", more: [], branches: [], link: ["overview"], ...known };
+export function describe({ type, data, seq, agentId }) {
+  const known = DESCRIBERS.get(type)?.(data, seq);
+  return { agentId, verb: type.replaceAll("_", " "), text: "", more: [], branches: [], link: ["overview"], ...known };
 }
 
-/** The test for a view's filters. Every word of `q` must be in the event, in any letter case. */
-export function matching({ q = "", agent, branch }) {
-  const words = q.toLowerCase().split(/\s+/).filter(Boolean);
+export const wordsOf = (q = "") => q.toLowerCase().split(/\s+/).filter(Boolean);
+
+/** The test for a view's filters. Every word of `q` must be in the event, its verb or its author's name or handle. */
+export function matching({ q, agent, branch, kind }, workspace) {
+  const words = wordsOf(q);
+  const subjects = Object.hasOwn(KINDS, kind) && KINDS[kind];
   return (event) => {
-    if (agent && agent !== event.agentId && agent !== event.onBehalfOf) return false;
-    if (!branch && !words.length) return true;
-    const { text, more, branches } = describe(event);
+    if (subjects && !subjects.includes(event.type.split("_")[0])) return false;
+    if (!agent && !branch && !words.length) return true;
+    const { agentId, verb, text, more, branches } = describe(event);
+    if (agent && agent !== agentId && agent !== event.onBehalfOf) return false;
     if (branch && !branches.includes(branch)) return false;
-    const searched = [text, ...more].join("\n").toLowerCase();
+    const member = workspace.members.get(event.onBehalfOf ?? agentId);
+    const author = [event.agentName, member?.name, member && `@${member.handle}`];
+    const searched = [...author, verb, text, ...more].join("\n").toLowerCase();
     return words.every((word) => searched.includes(word));
   };
 }

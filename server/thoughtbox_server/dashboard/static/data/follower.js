@@ -1,6 +1,7 @@
 // Keeps a Workspace up to date: reads its state by page, subscribes from that seq, and resumes from its last event.
 
 import { drawNow, redraw } from "./redraw.js";
+import { Revisions } from "./revisions.js";
 import { Workspace } from "./workspace.js";
 
 const PAGE_ITEMS = 1000;
@@ -28,6 +29,7 @@ export class Follower {
   constructor(link, workspaceId) {
     this.#link = link;
     this.workspace = new Workspace(workspaceId);
+    this.revisions = new Revisions(this);
   }
 
   async call(operation, args = {}, key = undefined) {

@@ -11,6 +11,9 @@ export class Session {
   /** "connecting", "locked" (it needs a secret), "online" or "offline". */
   status = "connecting";
   greeting = null;
+  /** Whether the secret that this tab held has stopped working. */
+  hasLostAccess = false;
+  /** It holds all that the page has read of the workspace. The views keep their readings only as long as it lasts. */
   follower = null;
   name = localStorage.getItem(NAME) ?? "";
   #link;
@@ -66,6 +69,7 @@ export class Session {
       this.#become("online");
     } catch (error) {
       if (error.isTemporary) return this.#link.drop();
+      this.hasLostAccess ||= this.hasSecret;
       sessionStorage.removeItem(SECRET);
       this.#become("locked");
     }

@@ -19,9 +19,9 @@ const MARGIN_PX = 24;
 const BOW_PX = 18;
 
 export function Graph() {
-  const { workspace, params, to } = usePage();
+  const { follower, workspace, params, to } = usePage();
   const { q, agent, branch, before } = params;
-  const passes = matching(params);
+  const passes = matching(params, workspace);
   const test = (event) => event.type === "thought_added" && passes(event);
   const feed = useFeed(test, FIRST_ROWS, [q, agent, branch, before], { before: Number(before) });
   const layout = useMemo(() => layOut(feed.events.map((event) => event.data)), [feed.events]);
@@ -35,10 +35,12 @@ export function Graph() {
   function row(index) {
     const node = layout.nodes[index];
     const place = placeOf(node.thought);
+    // A filter can hide the revision, and then the layout does not know of it.
+    const isRevised = node.isRevised || ((q || agent || before) && follower.revisions.of(node.thought));
     return {
       href: to("thoughts", { ...params, thought: place }),
       isCurrent: place === params.thought,
-      content: html`<${ThoughtRow} ...${node} isDisputed=${disputed.has(place)} />`,
+      content: html`<${ThoughtRow} thought=${node.thought} isRevised=${isRevised} isDisputed=${disputed.has(place)} />`,
     };
   }
 
@@ -67,7 +69,16 @@ export function Graph() {
   const empty = isFiltered(params)
     ? html`<${Empty} title="No thought matches">The whole history was searched.<//>`
     : html`<${Empty} title="No thoughts yet"><${HowToConnect} workspaceId=${workspace.id} /><//>`;
-  return html`<${Scroller} label="Thoughts" feed=${feed} row=${row} backdrop=${backdrop} inset=${width} empty=${empty} />`;
+  return html`<${Scroller}
+    label="Thoughts"
+    feed=${feed}
+    row=${row}
+    backdrop=${backdrop}
+    inset=${width}
+    empty=${empty}
+    sought=${params.thought}
+    nameOf=${(event) => placeOf(event.data)}
+  />`;
 }
 
 function ThoughtRow({ thought, isRevised, isDisputed }) {

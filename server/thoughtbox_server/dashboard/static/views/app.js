@@ -13,6 +13,7 @@ import { Diff } from "./diff.js";
 import { Overview } from "./overview.js";
 import { Problems } from "./problems.js";
 import { Proposals } from "./proposals.js";
+import { Search } from "./search.js";
 import { Thoughts } from "./thoughts.js";
 import { Unlock } from "./unlock.js";
 import { Workspaces } from "./workspaces.js";
@@ -27,7 +28,8 @@ const VIEWS = new Map(
     channels: { title: "Channels", View: Channels },
     consensus: { title: "Consensus", View: Consensus },
     activity: { title: "Activity", View: Activity },
-    diff: { title: "Compare branches", View: Diff, isUnlisted: true },
+    diff: { title: "Branches", View: Diff },
+    search: { title: "Search", View: Search },
   }),
 );
 
@@ -73,14 +75,13 @@ export function App({ session, route }) {
 
 function Navigation() {
   const { workspace, view, to } = usePage();
-  const tabs = [...VIEWS].filter(([, { isUnlisted }]) => !isUnlisted);
   const bar = useRef();
   useEffect(() => {
     const tab = bar.current.querySelector("[aria-current]");
     if (tab) bar.current.scrollLeft = tab.offsetLeft - (bar.current.clientWidth - tab.clientWidth) / 2;
   }, [view]);
   return html`<nav class="tabs" aria-label="Views" ref=${bar}>
-    ${tabs.map(([name, { title, count }]) => {
+    ${[...VIEWS].map(([name, { title, count }]) => {
       const number = count?.(workspace);
       return html`<a href=${to(name)} aria-current=${name === view ? "page" : null}>
         ${title}${number > 0 && html`<span class=${classes("count", name === "conflicts" && "urgent")}>${number}</span>`}

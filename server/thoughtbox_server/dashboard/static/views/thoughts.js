@@ -1,18 +1,26 @@
-// The whole graph, with the thought that the URL names opened beside it.
+// The whole graph or the hits of a search, with the thought that the URL names opened beside it.
 
 import { branchOf, placesIn, splitPlace } from "../data/refs.js";
 import { hrefWith } from "../data/route.js";
 import { Agent, Badge, Branch, classes, Failure, Some, Text, Time } from "../parts/basics.js";
 import { Filters } from "../parts/filters.js";
 import { Graph } from "../parts/graph.js";
+import { Hits } from "../parts/hits.js";
 import { usePage, useReading } from "../parts/hooks.js";
+import { Markdown } from "../parts/markdown.js";
+import { Related } from "../parts/related.js";
+import { Revised } from "../parts/revised.js";
 import { html, useEffect, useRef } from "../vendor/htm-preact.js";
 
+// The server searches words, so a hash is looked for in the log.
+const HASH = /^(?=.*[a-f])(?=.*\d)[0-9a-f]{8,64}$/i;
+
 export function Thoughts() {
-  const { thought: place } = usePage().params;
+  const { thought: place, q = "" } = usePage().params;
+  const isSearch = q.trim() && !HASH.test(q.trim());
   return html`<div class=${classes("history", place && "with-panel")}>
     <${Filters} subject="thoughts" />
-    <${Graph} />
+    ${isSearch ? html`<${Hits} kind="thought" />` : html`<${Graph} />`}
     ${place && html`<${Panel} key=${place} place=${place} />`}
   </div>`;
 }
@@ -42,15 +50,17 @@ function Panel({ place }) {
 async function readThought(follower, place) {
   const { branch, number } = splitPlace(place);
   const [thought] = (await follower.call("read_thoughts", { branchId: branch, thoughtNumber: number })).thoughts;
-  if (!thought.claims.length) return { thought, claims: [] };
+  if (!thought.claims.length) return { thought, claims: [], related: [] };
   // A thought holds its claims as they were made. The list knows how they stand now.
   const since = thought.claims[0].seq - 1;
   const { claims } = await follower.call("list_claims", { since, limit: thought.claims.length });
-  return { thought, claims };
+  const related = [];
+  for await (const page of follower.pages("list_related", { seq: since + 1 })) related.push(...page.related);
+  return { thought, claims, related };
 }
 
-function Details({ place, thought, claims }) {
-  const { workspace, to } = usePage();
+function Details({ place, thought, claims, related }) {
+  const { follower, workspace, params, to } = usePage();
   const branch = branchOf(thought);
   const conflicts = workspace.conflicts.all((conflict) => placesIn(conflict).includes(place));
   const fact = (term, value) => value && html`<dt>${term}</dt><dd>${value}</dd>`;
@@ -63,6 +73,7 @@ function Details({ place, thought, claims }) {
       ${claim.unchecked && html`<${Badge} word="unchecked" />`}
     </div>
     <${Text}>${claim.text}<//>
+    <${Related} claimId=${claim.claimId} related=${related.filter((each) => each.near === claim.claimId)} />
   </div>`;
   const drawConflict = ({ conflictId, type, status }) =>
     html`<a key=${conflictId} href=${to("conflicts", { id: conflictId })}>In a ${type} conflict (${status}) →</a>`;
@@ -72,7 +83,8 @@ function Details({ place, thought, claims }) {
       <${Agent} id=${thought.agentId} name=${thought.agentName} /><${Branch} name=${branch} />
       <${Time} at=${thought.timestamp} />
     </div>
-    <div class="thought-text"><${Text}>${thought.thought}<//></div>
+    <${Revised} branch=${branch} by=${follower.revisions.of(thought)} params=${params} />
+    <div class="thought-text"><${Markdown} text=${thought.thought} isWhole /></div>
     ${claims.length > 0 && html`<h3>Claims</h3>`}
     <${Some} items=${claims} draw=${drawClaim} />
     <${Some} items=${conflicts} draw=${drawConflict} />
