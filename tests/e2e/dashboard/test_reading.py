@@ -46,7 +46,9 @@ async def test_markdown_is_rendered_wide_with_no_html_images_or_script_links(tea
             "https://example.com/runbook",
             "https://example.com/chart.png",
         ]
-        await expect(text).to_contain_text("[run](javascript:alert(1)) [settle](#/elsewhere) <i>raw</i> C:\\*")
+        await expect(text).to_contain_text(
+            "[run](javascript:alert(1)) [settle](#/elsewhere) <i>raw</i> C:\\*"
+        )
         await expect(text).to_contain_text("<script>alert(1)</script>")
         await expect(text.locator("img, script, i, b")).to_have_count(0)
         assert viewport["width"] / 2 < (await text.bounding_box())["width"] < viewport["width"]

@@ -76,7 +76,7 @@ function Details({ place, thought, claims, related }) {
     <${Related} claimId=${claim.claimId} related=${related.filter((each) => each.near === claim.claimId)} />
   </div>`;
   const drawConflict = ({ conflictId, type, status }) =>
-    html`<a key=${conflictId} href=${to("conflicts", { id: conflictId })}>In a ${type} conflict (${status}) →</a>`;
+    html`<a key=${conflictId} href=${to("conflicts", { id: conflictId })}>In a conflict (${type}, ${status}) →</a>`;
 
   return html`
     <div class="meta">
