@@ -52,6 +52,7 @@ class Methods:
     delete_workspace = Method(access.DeleteWorkspace)
 
     import_workspace = Method(data.ImportWorkspace)
+    redact = Method(data.Redact)
     read_backup = Method(data.ReadBackup)
 
     subscribe = Method(streams.Subscribe)

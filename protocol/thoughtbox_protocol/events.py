@@ -169,6 +169,30 @@ class QuestionAnswered(Event, tag="question_answered"):
     data: Question
 
 
+class Redaction(Record, kw_only=True):
+    """The free text of the event `seq` is erased, with its copies.
+
+    If it was a merged proposal's, or a merge's, the thought at `mergeSeq` and the problem may hold copies too.
+    """
+
+    seq: int
+    reason: str
+    merge_seq: int | None = None
+    problem_id: str | None = None
+
+
+class RedactionStarted(Event, tag="redaction_started"):
+    """The workspace takes no other write until `redaction_finished`."""
+
+    data: Redaction
+
+
+class RedactionFinished(Event, tag="redaction_finished"):
+    """Earlier events now read differently. Drop what you have kept of them, and read it again."""
+
+    data: Redaction
+
+
 class OverlapDetected(Event, tag="overlap_detected"):
     data: Overlap
 

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+# What stands in a log in place of a text that has been erased.
+REDACTED = "[redacted]"
+
 OPENERS = "(（"
 CLOSERS = ")）"
 

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from thoughtbox_protocol.errors import Unavailable
 from thoughtbox_server.engine.lease_sweep import LeaseSweep
+from thoughtbox_server.engine.redaction import Redactor
 from thoughtbox_server.engine.summaries import Summaries
 from thoughtbox_server.engine.writers import LogWriters, PresencePoller
 from thoughtbox_server.identity.agents import Agents
@@ -22,6 +23,7 @@ from thoughtbox_server.storage.sqlite import open_sqlite
 UPKEEP_INTERVAL_S = 0.25
 HEAD_CHECK_INTERVAL_S = 1.0
 REVOCATION_CHECK_INTERVAL_S = 1.0
+REDACTION_CHECK_INTERVAL_S = 2.0
 INDEX_CHECK_INTERVAL_S = 5.0
 
 logger = logging.getLogger(__name__)
@@ -38,7 +40,8 @@ class Node:
         self.presence = Presence(stores.cursors, settings.lease_s)
         self.writers = LogWriters(stores.logs, self.indexes, self.presence)
         self.summaries = Summaries(stores.logs)
-        self.search_indexes = SearchIndexes(stores.logs)
+        self.search_indexes = SearchIndexes(stores.logs, self.indexes)
+        self.redactor = Redactor(stores.logs, self.indexes, self.writers)
         self.advisor: Advisor | None = None
         self._lease_sweep = LeaseSweep(
             settings.lease_s, self.indexes, self.presence, self.writers, stores.cursors
@@ -54,8 +57,9 @@ class Node:
         await asyncio.gather(
             _repeat(self._tidy_and_sync_presence, UPKEEP_INTERVAL_S),
             _repeat(self._lease_sweep.run, self._lease_sweep.interval_s),
+            _repeat(self.redactor.finish_all, REDACTION_CHECK_INTERVAL_S),
             _repeat(self.writers.check_heads, HEAD_CHECK_INTERVAL_S),
-            _repeat(self.search_indexes.drop_deleted, INDEX_CHECK_INTERVAL_S),
+            _repeat(self.search_indexes.drop_erased, INDEX_CHECK_INTERVAL_S),
             _repeat(self.agents.revocations.check, REVOCATION_CHECK_INTERVAL_S),
         )
 

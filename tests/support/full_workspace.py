@@ -76,6 +76,8 @@ async def build(connect, server, *, with_expired_lease=False):
     await (await admin_of(connect, server)).call(
         "answer", **here, questionId=asked["questionId"], content="Yes"
     )
+    leaked = await bo.call("post_message", **here, content="The password is hunter2")
+    await bo.call("redact", **here, seq=leaked["seq"], reason="A password")
     for archived in (True, False):
         await lead.call("archive_workspace", **here, archived=archived)
     await lead.call("transfer_coordinator", **here, to="ada")

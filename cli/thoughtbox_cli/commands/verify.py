@@ -41,6 +41,13 @@ def _show(name: str, result: Fields, verdict: str, as_json: bool) -> int:
         print_json(result)
     elif result["valid"]:
         print(inline(f"{name}: {verdict}", "green"))
+        if redacted := result.get("redacted"):
+            seqs = ", ".join(map(str, redacted))
+            print(
+                indented(
+                    f"Redacted, so not recomputed: {counted(len(redacted), 'thought')}, at seq {seqs}.", 2
+                )
+            )
     else:
         _show_break(name, result["firstBroken"])
     return exit_codes.OK if result["valid"] else exit_codes.FOUND

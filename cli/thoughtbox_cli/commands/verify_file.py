@@ -23,7 +23,8 @@ def verify_file(path: str) -> tuple[Fields, str]:
     except BadFile as fault:
         broken = fault.place | {"reason": fault.reason}
         return {"valid": False, "checked": reader.checked, "firstBroken": broken}, ""
-    return {"valid": True, "checked": reader.checked}, verdict
+    redacted = {"redacted": reader.redacted} if reader.redacted else {}
+    return {"valid": True, "checked": reader.checked, **redacted}, verdict
 
 
 def _check(file: DataFile, reader: ExportReader, progress: Progress) -> str:

@@ -1,7 +1,7 @@
 """Imports and backups, sent in numbered parts on one connection. The command line does this for you."""
 
-from thoughtbox_protocol.fields import Count
-from thoughtbox_protocol.operation import Access, Operation, Result, operation
+from thoughtbox_protocol.fields import Count, Id, Positive, Title
+from thoughtbox_protocol.operation import Access, Operation, Result, Write, operation
 
 
 class Imported(Result, kw_only=True):
@@ -36,3 +36,22 @@ class ReadBackup(Operation[BackupPart]):
     """Read a backup of the whole server in parts, numbered from 0, until the `last`. Part 0 begins a new one."""
 
     part: Count = 0
+
+
+class Redacted(Result, kw_only=True):
+    """`retracted` has the ids of the event's claims that were still standing."""
+
+    retracted: list[str]
+
+
+@operation("redact", "hub", Access.MEMBER)
+class Redact(Write[Redacted]):
+    """Erase the free text of the event `seq` for good, with all that was copied from it, and retract its claims.
+
+    It is for the event's author, the coordinator or the admin. `reason` stays in the log, so do not repeat the
+    secret there. Others may have read the text already: replace a leaked secret as well.
+    """
+
+    workspace_id: Id
+    seq: Positive
+    reason: Title

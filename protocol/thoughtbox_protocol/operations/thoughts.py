@@ -140,9 +140,12 @@ class Break(Record, kw_only=True):
 
 
 class Verification(Result, kw_only=True):
+    """`redacted` has the seqs of the first 1,000 thoughts whose hash cannot be recomputed, as their text is erased."""
+
     valid: bool
     checked: int
     first_broken: Break | None = None
+    redacted: tuple[int, ...] = ()
 
 
 @operation("verify", "gateway", Access.MEMBER)

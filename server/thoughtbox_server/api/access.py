@@ -17,6 +17,7 @@ from thoughtbox_protocol.errors import (
 )
 from thoughtbox_protocol.operation import Access, Declaration, Operation, Write
 from thoughtbox_protocol.operations.access import ArchiveWorkspace, LeaveWorkspace, RemoveMember, ResetInvite
+from thoughtbox_protocol.operations.data import Redact
 from thoughtbox_protocol.operations.team import TransferCoordinator
 from thoughtbox_protocol.operations.workspaces import JoinWorkspace
 from thoughtbox_protocol.plain import quote
@@ -32,6 +33,7 @@ _FOR_VIEWERS = (Access.ANYONE, Access.IDENTIFIED, Access.WATCHER, Access.MEMBER)
 
 # Access to a workspace can be changed even when it is archived or full.
 _ALWAYS_WRITABLE = {
+    Redact,
     ArchiveWorkspace,
     JoinWorkspace,
     LeaveWorkspace,

@@ -82,9 +82,11 @@ class Context(Struct):
         result: Result = await (self.write(args) if route.rule else self.read(args))
         return result
 
-    def write(self, args: Operation[R], *, new_invite_hash: str = "") -> asyncio.Future[R]:
+    def write(
+        self, args: Operation[R], *, new_invite_hash: str = "", stored_events: Sequence[Event] = ()
+    ) -> asyncio.Future[R]:
         """Queue the operation's rule with the log's writer. The future is done once the write is durable."""
-        return self._submit(self._write_command(args, new_invite_hash))
+        return self._submit(self._write_command(args, new_invite_hash, stored_events))
 
     def write_then(self, args: Operation[R], then: Callable[[R | ThoughtboxError], None]) -> None:
         """Like `write`, without the cost of a future."""
@@ -131,7 +133,7 @@ class Context(Struct):
         if not fetch.seqs:
             return fetch.build([])
         try:
-            events = await self._fetch(fetch.seqs)
+            events = await self.fetch(fetch.seqs)
         except Damaged:
             await self.node.writers[self.log_id].reload_after_damage()
             raise
@@ -147,7 +149,9 @@ class Context(Struct):
         log = self.node.writers[self.log_id]
         self.require_outbox().follow(log.feed, position, Grant(self.actor.principal, self.position.seq))
 
-    def _write_command(self, args: Operation[R], new_invite_hash: str) -> Command[R]:
+    def _write_command(
+        self, args: Operation[R], new_invite_hash: str, stored_events: Sequence[Event] = ()
+    ) -> Command[R]:
         route, key = self.routes[args.declaration.name], key_of(args, self.actor)
         rule = route.rule
         assert rule is not None
@@ -167,6 +171,8 @@ class Context(Struct):
             call = self._admit(args, batch, writing=True)
             check_writable(args, batch.state, self.node.settings.max_workspace_bytes)
             call.new_invite_hash, before = new_invite_hash, batch.state.position
+            if stored_events:
+                call.stored_events = {event.seq: event for event in stored_events}
             result: Result = batch.carry_out(rule(batch.state, call, args), call)
             result.seq, result.mark = batch.state.position
             result.warnings = call.warnings
@@ -191,7 +197,7 @@ class Context(Struct):
         answer: R | Fetch[R] = await self.query(args, route.query, route.presence_of)
         return await self.complete(answer) if isinstance(answer, Fetch) else answer
 
-    async def _fetch(self, seqs: Sequence[int]) -> list[Event]:
+    async def fetch(self, seqs: Sequence[int]) -> list[Event]:
         logs = self.node.stores.logs
         entries = await logs.fetch(self.log_id, seqs, PAGE_BYTES, within=self.position)
         # A page ends early when it is full, and also at a gap.

@@ -13,6 +13,7 @@ from thoughtbox_server.api.handlers import events as events_io
 from thoughtbox_server.api.handlers import identity as identity_io
 from thoughtbox_server.api.handlers import notices as notices_io
 from thoughtbox_server.api.handlers import problems as problems_io
+from thoughtbox_server.api.handlers import redaction as redaction_io
 from thoughtbox_server.api.handlers import search as search_io
 from thoughtbox_server.api.handlers import sessions as sessions_io
 from thoughtbox_server.api.handlers import thoughts as thoughts_io
@@ -31,6 +32,7 @@ from thoughtbox_server.domain import (
     problems,
     proposals,
     questions,
+    redaction,
     related,
     session_export,
     sessions,
@@ -74,6 +76,7 @@ ROUTES: dict[str, Route] = {
     "list_consensus": Route(query=consensus.list_consensus),
     # Data
     "import_workspace": Route(handler=transfer_io.import_workspace),
+    "redact": Route(rule=redaction.redact, handler=redaction_io.redact),
     "read_backup": Route(handler=transfer_io.read_backup),
     # Identity
     "hello": Route(handler=identity_io.hello),

@@ -61,6 +61,8 @@ class Call(Struct):
     presence: PresenceMap = field(default_factory=dict)
     new_session: Topic | None = None
     new_invite_hash: str = ""
+    # The events that a handler has read for its rule, by seq.
+    stored_events: Mapping[int, Event] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     @property

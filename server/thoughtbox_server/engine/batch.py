@@ -64,10 +64,15 @@ class Batch:
         """The result of an earlier write with this idempotency key, in this batch or in the store."""
         return self.receipts.get(key) or self._stored_receipts.get(key)
 
-    def carry_out(self, decision: Decision[T], call: Call) -> T:
+    def carry_out(self, decision: Decision[T], call: Call, *, ends_redaction: bool = False) -> T:
         """Run a rule: stamp, record and apply each event that it yields, and return its result."""
         if self.state.damage:
             raise self.state.damage.with_traceback(None)
+        if self.state.redacting and not ends_redaction:
+            # A write now could copy the text again, and would move the head of the log that is being rewritten.
+            raise Unavailable(
+                "A text is being erased from this workspace.", "Nothing was written. Retry in a moment."
+            )
         while True:
             try:
                 event = next(decision)

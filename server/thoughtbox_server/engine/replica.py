@@ -40,6 +40,8 @@ class Replica:
         self.is_stale = False
         self.is_stopping = False
         self._partly_loaded: State | None = None
+        # The head when the state began to load. A redaction that finished later may have left erased text in it.
+        self._load_began_at = 0
         self._feed = feed
         self._logs = logs
         self._indexes = indexes
@@ -58,6 +60,12 @@ class Replica:
     def forget(self) -> None:
         """Discard the state. The next `catch_up` loads it again."""
         self.state = None
+
+    def forget_if_redacted(self) -> None:
+        """Discard the state and the feed's recent events, if the store has been rewritten since they were read."""
+        if self.state and self.state.last_redaction_seq > self._load_began_at:
+            self._feed.restart_at(self.state.position)
+            self.forget()
 
     def events_behind(self, head: Position) -> int:
         return head.seq - (self.state.position.seq if self.state else 0)
@@ -79,15 +87,18 @@ class Replica:
             elif commit.after == state.position and len(commit.entries) <= MAX_COMMIT_EVENTS:
                 _replay_all(state, commit.entries)
                 self._publish(state, commit.entries)
+                self.forget_if_redacted()
             elif commit.after.seq >= state.position.seq:
                 self.is_stale = True
 
     async def catch_up(self, head: Position) -> State:
         """Bring the state to exactly `head`, or raise StaleHead if the store no longer leads there."""
         self.apply_pending(up_to=head.seq)
-        if state := self.state:
-            if await self._replay_to(state, head):
+        if (state := self.state) and await self._replay_to(state, head):
+            self.forget_if_redacted()
+            if self.state:
                 return state
+        elif state:
             if head == START and await self._indexes.was_deleted(state.log_id):
                 logger.info("Workspace %s was deleted.", state.log_id)
             else:
@@ -97,11 +108,13 @@ class Replica:
                     state.position.seq,
                 )
             self.forget()
+        if not self._partly_loaded:
+            self._load_began_at = head.seq
         # Kept if the store fails midway: a long load that began anew each time might never end.
         state = self._partly_loaded = self._partly_loaded or State(self._feed.log_id)
         is_whole = await self._replay_to(state, head)
         self._partly_loaded = None
-        if not is_whole:
+        if not is_whole or state.last_redaction_seq > self._load_began_at:
             raise StaleHead(state.log_id)
         self.state = state
         self._feed.left_at_seq = state.members.left_at_seq

@@ -212,6 +212,7 @@ class LogWriter:
         if batch.entries:
             self.feed.publish(batch.entries)
             metrics.count_commit(batch.events)
+            self._replica.forget_if_redacted()
         if self._mode is _Mode.IN_GROUP:
             self._rest(_Mode.READY)
 

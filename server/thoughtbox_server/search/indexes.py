@@ -10,6 +10,7 @@ from thoughtbox_protocol.errors import HistoryChanged, Unavailable
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.engine.replay import read_page
 from thoughtbox_server.search.index import SearchIndex
+from thoughtbox_server.storage.indexes import Indexes
 from thoughtbox_server.storage.ports import Logs
 from thoughtbox_server.storage.worker_thread import WorkerThread
 
@@ -18,6 +19,7 @@ T = TypeVar("T")
 MAX_INDEXES = 128
 # Other workspaces' searches get the thread between two pages.
 PAGE_EVENTS = 250
+_ENDS_REDACTION = b'{"type":"redaction_finished"'
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +30,8 @@ class LiveIndex:
     def __init__(self, log_id: str, logs: Logs, thread: WorkerThread) -> None:
         self.position = START
         self.is_closed = False
+        # The head when the index began to be built. A redaction that finished later may have left terms in it.
+        self.began_at = 0
         self._log_id = log_id
         self._logs = logs
         self._thread = thread
@@ -78,6 +82,10 @@ class LiveIndex:
             return
         while (start := self.position).seq < head.seq:
             page = await read_page(self._logs, self._log_id, start.seq, head.seq, PAGE_EVENTS, start)
+            if start == START:
+                self.began_at = head.seq
+            if any(entry.seq > self.began_at and _ENDS_REDACTION in entry.body[:64] for entry in page):
+                raise HistoryChanged("The log was redacted while it was searched.", "Call again.")
             await self.run(lambda index, page=page: index.add(page))  # type: ignore[misc]
             self.position = page[-1].position
         if self.position != head:
@@ -106,8 +114,9 @@ class LiveIndex:
 class SearchIndexes:
     """An LRU cache of indexes by log id."""
 
-    def __init__(self, logs: Logs) -> None:
+    def __init__(self, logs: Logs, indexes: Indexes) -> None:
         self._logs = logs
+        self._indexes = indexes
         self._thread = WorkerThread("search")
         self._by_last_use: dict[str, LiveIndex] = {}
 
@@ -125,11 +134,14 @@ class SearchIndexes:
         if index := self._by_last_use.pop(log_id, None):
             index.close()
 
-    async def drop_deleted(self) -> None:
-        """Drop the indexes of workspaces that another node has deleted."""
+    async def drop_erased(self) -> None:
+        """Drop the indexes of workspaces that another node has deleted or redacted."""
         if built := [log_id for log_id, index in self._by_last_use.items() if index.position != START]:
             for log_id, head in (await self._logs.heads(built)).items():
-                if head == START:
+                index = self._by_last_use.get(log_id)
+                if head == START or (
+                    index and await self._indexes.last_redaction_seq(log_id) > index.began_at
+                ):
                     self.drop(log_id)
 
     async def close(self) -> None:

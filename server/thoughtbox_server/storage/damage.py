@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from thoughtbox_protocol.errors import Internal
-from thoughtbox_protocol.events import Event, ThoughtAdded, decode_event
+from thoughtbox_protocol.events import Event, RedactionStarted, ThoughtAdded, decode_event
+from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
 from thoughtbox_protocol.operations.thoughts import Break, Verification
 from thoughtbox_reasoning import ChainVerifier
+from thoughtbox_reasoning.text import REDACTED
 from thoughtbox_server.storage.ports import Entry
 
 MISSING = "is missing"
@@ -67,6 +69,9 @@ class LogVerifier:
     def __init__(self) -> None:
         self._chains = ChainVerifier(complete=True)
         self._seq = 0
+        # Blanked thoughts, by seq. Each is a break unless a redaction, which comes later in the log, names it.
+        self._blanked: dict[int, Break] = {}
+        self._redacted: list[int] = []
         self._first_broken: Break | None = None
 
     def feed(self, entries: Iterable[Entry]) -> None:
@@ -75,9 +80,20 @@ class LogVerifier:
             self._first_broken = self._first_broken or next(iter(breaks), None)
             self._seq = entry.seq
 
+    @property
+    def first_broken(self) -> Break | None:
+        """The first break that no later event can explain."""
+        return self._first_broken
+
     def result(self) -> Verification:
-        broken = self._first_broken
-        return Verification(valid=broken is None, checked=self._chains.checked, first_broken=broken)
+        breaks = filter(None, (self._first_broken, *self._blanked.values()))
+        broken = min(breaks, key=lambda each: each.seq, default=None)
+        return Verification(
+            valid=broken is None,
+            checked=self._chains.checked,
+            first_broken=broken,
+            redacted=tuple(sorted(self._redacted)[:MAX_PAGE_ITEMS]),
+        )
 
     def _breaks_at(self, entry: Entry) -> Iterator[Break]:
         if entry.seq != self._seq + 1:
@@ -87,8 +103,11 @@ class LogVerifier:
         except Damaged:
             yield Break(seq=entry.seq, reason=f"The event {UNREADABLE}.")
             return
+        if isinstance(event, RedactionStarted):
+            named = (event.data.seq, event.data.merge_seq)
+            self._redacted += (seq for seq in named if seq and self._blanked.pop(seq, None))
         for found in self._chains.feed(event.data) if isinstance(event, ThoughtAdded) else ():
-            yield Break(
+            broken = Break(
                 seq=entry.seq,
                 reason=_REASONS[found.kind],
                 branch_id=found.branch_id,
@@ -96,3 +115,7 @@ class LogVerifier:
                 expected=found.expected,
                 actual=found.actual,
             )
+            if found.kind == "content" and event.data.thought == REDACTED:
+                self._blanked[entry.seq] = broken
+            else:
+                yield broken

@@ -19,6 +19,7 @@ from thoughtbox_server.domain.state import State
 from thoughtbox_server.storage.ports import Directory, DirectoryRow
 
 _DELETED = "deleted"
+_REDACTIONS, _LAST_REDACTION = "redactions", "last_redaction"
 _LEASES = "leases"
 _WORKSPACES = "workspaces"
 _ACTIVE_SESSIONS = "active"
@@ -94,6 +95,10 @@ def index_entries_for(log_id: str, event: events.Event) -> Iterator[IndexEntry]:
             yield IndexEntry(f"memberships/{workspace.agents[0].agent_id}", log_id, _UNCONFIRMED)
         case events.AgentJoined(data=member) | events.AgentLeft(data=member):
             yield IndexEntry(f"memberships/{member.agent_id}", log_id, _UNCONFIRMED)
+        case events.RedactionStarted():
+            yield IndexEntry(_REDACTIONS, f"{log_id} {event.seq}", b"")
+        case events.RedactionFinished():
+            yield IndexEntry(_LAST_REDACTION, log_id, str(event.seq).encode())
         case events.ProblemClaimed(data=problem) if problem.branch_id:
             yield IndexEntry(f"branches/{problem.assigned_to}", problem.branch_id, log_id.encode())
             lease = Lease(log_id, problem.id, problem.assigned_to or "", event.at)
@@ -134,7 +139,7 @@ class Indexes:
         for lease in await self.leases():
             if lease.log_id == footprint.log_id:
                 await self.drop_lease(lease)
-        for entry in footprint.entries:
+        for entry in (*footprint.entries, (_LAST_REDACTION, footprint.log_id)):
             await self._directory.delete(*entry)
         await self._directory.put(_DELETED, hash_secret(footprint.log_id), b"")
 
@@ -147,6 +152,17 @@ class Indexes:
 
     async def drop_lease(self, lease: Lease) -> None:
         await self._directory.delete(_LEASES, lease.key)
+
+    async def redactions(self) -> list[tuple[str, int]]:
+        """The log and the first event's seq of each redaction that may be unfinished."""
+        keys = [key.split(" ") async for key, _ in self._scan_all(_REDACTIONS)]
+        return [(log_id, int(seq)) for log_id, seq in keys]
+
+    async def drop_redaction(self, log_id: str, started_seq: int) -> None:
+        await self._directory.delete(_REDACTIONS, f"{log_id} {started_seq}")
+
+    async def last_redaction_seq(self, log_id: str) -> int:
+        return int(await self._directory.get(_LAST_REDACTION, log_id) or 0)
 
     async def store_id(self) -> str:
         stored = await self._directory.get("store", "id")

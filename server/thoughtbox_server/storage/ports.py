@@ -4,7 +4,16 @@ Nothing is atomic across two stores: the directory is written first, and a log's
 method may raise Unavailable, after which a write may or may not have happened.
 """
 
-from collections.abc import AsyncGenerator, Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterator,
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
@@ -192,6 +201,18 @@ class Logs(Protocol):
 
     async def delete(self, log_id: str) -> None:
         """Erase a log, its receipts and its snapshots. It is then as if never written to."""
+
+    async def rewrite(self, log_id: str, head: Position, bodies: Mapping[int, bytes]) -> None:
+        """Replace the bodies at these seqs and drop the snapshots, all or nothing, if the head is still `head`.
+
+        Raises StaleHead if it is not. As far as the back end allows, the old bodies and receipts are then in no file.
+        """
+
+    def receipts(self, log_id: str) -> AsyncIterator[dict[str, Receipt]]:
+        """All of a log's stored receipts, expired or not, by key, a page at a time."""
+
+    async def replace_receipts(self, log_id: str, head: Position, receipts: Mapping[str, Receipt]) -> None:
+        """Replace those that are still stored, keeping their expiry. Raises StaleHead unless the head is `head`."""
 
     async def keep_snapshot(self, log_id: str, reaches: Position, snapshot: bytes) -> None:
         """Store it, in place of any other at that seq, if the log holds that position. A backup leaves it out."""

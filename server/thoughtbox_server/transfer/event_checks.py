@@ -111,6 +111,10 @@ def _faults_in_record(state: State, event: events.Event) -> Iterator[str]:
             is_new = question.question_id not in state.questions
             if is_new != isinstance(event, events.QuestionAsked) or is_new == event.admin:
                 yield "A question is asked once, by a member, and then answered by a person."
+        case events.Redaction(seq=seq):
+            is_start = isinstance(event, events.RedactionStarted)
+            if not 0 < seq <= state.position.seq or is_start == bool(state.redacting):
+                yield "A redaction names an earlier event, and is started and then finished."
         case Proposal() as proposal:
             yield from _missing_problems(state, proposal.problem_id)
             if isinstance(event, events.ProposalCreated) == (proposal.id in state.proposals.catalog):

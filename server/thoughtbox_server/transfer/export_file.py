@@ -28,6 +28,10 @@ class ExportReader:
         return self._verifier.result().checked
 
     @property
+    def redacted(self) -> tuple[int, ...]:
+        return self._verifier.result().redacted
+
+    @property
     def origin(self) -> str:
         """The id of the store that issued the file's agent ids."""
         return str(self.lines.header.get("storeId") or self.state.log_id)
@@ -44,6 +48,8 @@ class ExportReader:
 
     def finish(self) -> None:
         self.lines.finish()
+        if broken := self._verifier.result().first_broken:
+            raise BadFile(**msgspec.to_builtins(broken))
         if self.state.workspace is None:
             raise BadFile("No event of the file creates a workspace.")
         if self.state.workspace.private != bool(self.state.invite_hash):
@@ -57,7 +63,7 @@ class ExportReader:
             raise BadFile(f"Event {self.state.position.seq + 1} is missing: the next is {event.seq}.")
         _refuse(next(faults_in_event(self.state, event), None))
         self._verifier.feed([entry])
-        if broken := self._verifier.result().first_broken:
+        if broken := self._verifier.first_broken:
             raise BadFile(**msgspec.to_builtins(broken))
         self._take_claim_ids(event)
         try:

@@ -32,7 +32,9 @@ NARROWED = {
     **dict.fromkeys(
         ["create_sub_problem", "release_problem", "update_problem"], frozenset({"member", "delegate"})
     ),
-    **dict.fromkeys(["transfer_coordinator", "retract_claim", "resolve_conflict"], MEMBERS - {"coordinator"}),
+    **dict.fromkeys(
+        ["transfer_coordinator", "redact", "retract_claim", "resolve_conflict"], MEMBERS - {"coordinator"}
+    ),
 }
 # These name a workspace without being its members' alone.
 OPEN_TO_OUTSIDERS = {"join_workspace", "quick_join", "unsubscribe"}

@@ -56,6 +56,10 @@ class State:
         self.proposals = Proposals()
         self.markers: Catalog[ConsensusMarker] = Catalog("consensus marker", "list_consensus")
         self.questions: Catalog[Question] = Catalog("question", "list_questions")
+        # A redaction that has started and not finished. While there is one, other writes are refused.
+        self.redacting: events.RedactionStarted | None = None
+        self.redacted_seqs: set[int] = set()
+        self.last_redaction_seq = 0
         self.inbox = Inbox()
         # Snapshots that the engine has yet to store.
         self.unsaved: list[Snapshot] = []
@@ -152,6 +156,11 @@ class State:
             case events.QuestionAnswered(data=question):
                 self.questions.put(question.question_id, question, [question.status])
                 self.inbox.tell([question.asked_by], event, "answer")
+            case events.RedactionStarted():
+                self.redacting = event
+            case events.RedactionFinished(data=redaction):
+                self.redacting, self.last_redaction_seq = None, event.seq
+                self.redacted_seqs.add(redaction.seq)
             case events.ProposalCreated(data=proposal):
                 self.proposals.create(proposal, event.principal)
                 self.inbox.tell_everyone(event, "review_wanted", proposal.id)

@@ -13,7 +13,7 @@ import msgpack
 from msgspec import Struct, field
 
 from thoughtbox_protocol.errors import Unavailable
-from thoughtbox_protocol.limits import KIB
+from thoughtbox_protocol.limits import KIB, MAX_PAGE_ITEMS
 from thoughtbox_server.clock import ExpiryClock
 from thoughtbox_server.domain.position import START, Position
 from thoughtbox_server.storage.damage import MISSING, Damaged
@@ -131,6 +131,33 @@ class RedisLogs(Logs):
 
     async def delete(self, log_id: str) -> None:
         await self._database.run("delete", of_log(log_id))
+
+    async def rewrite(self, log_id: str, head: Position, bodies: Mapping[int, bytes]) -> None:
+        """A Stream's entries cannot be edited, so the log is staged anew and renamed."""
+        staged, after, count = of_staged_log(log_id, secrets.token_hex(8)), 0, 0
+        while after < head.seq:
+            page = await self.read(log_id, after, MAX_PAGE_ITEMS, STAGED_PAGE_BYTES, within=head)
+            entries = [each._replace(body=bodies.get(each.seq, each.body)) for each in page]
+            await self._database.run("stage", [staged], pack(entries), STAGED_LIFETIME_MS)
+            after, count = page[-1].seq, count + len(page)
+        outcome = await self._database.run("replace_log", [*of_log(log_id), staged], *head, count)
+        if outcome == b"stale":
+            raise StaleHead(log_id)
+        if outcome != b"stored":
+            raise Unavailable("Redis lost the staged copy of the log.", "Try again.")
+
+    async def receipts(self, log_id: str) -> AsyncIterator[dict[str, Receipt]]:
+        cursor = None
+        while cursor != 0:
+            reply = await self._database.run("scan_receipts", of_log(log_id), cursor or 0)
+            cursor, found = int(reply[0]), reply[1]
+            pairs = zip(found[::2], found[1::2], strict=True)
+            yield {key.decode(): Receipt(*msgpack.unpackb(packed, raw=True)) for key, packed in pairs}
+
+    async def replace_receipts(self, log_id: str, head: Position, receipts: Mapping[str, Receipt]) -> None:
+        pairs = pack([(key, pack(each)) for key, each in receipts.items()])
+        if await self._database.run("replace_receipts", of_log(log_id), *head, pairs) == b"stale":
+            raise StaleHead(log_id)
 
     async def keep_snapshot(self, log_id: str, reaches: Position, snapshot: bytes) -> None:
         await self._database.run("keep_snapshot", of_log(log_id), *reaches, snapshot)

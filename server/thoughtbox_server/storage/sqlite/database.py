@@ -127,6 +127,20 @@ class SqliteDatabase:
             finally:
                 self._snapshots -= 1
 
+    async def vacuum(self) -> None:
+        """Rebuild the file. `secure_delete` clears a deleted row, but not its copies in pages that it moved from."""
+
+        def rebuild() -> None:
+            # The copy is as large as the store, and may not fit in memory.
+            self._writer.execute("PRAGMA temp_store = FILE")
+            try:
+                self._writer.execute("VACUUM")
+            finally:
+                self._writer.execute("PRAGMA temp_store = MEMORY")
+
+        with _failing_as_unavailable():
+            await self._write_thread.run(rebuild)
+
     async def empty_journal(self) -> None:
         """Truncate the write-ahead log, which still has copies of deleted rows.
 

@@ -4,11 +4,13 @@ The writing thread releases the GIL for each statement and each row that it read
 event loop to hand it back. So one statement does each step for all the logs in a commit.
 """
 
+import functools
 import itertools
 import json
 import sqlite3
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, nullcontext
+from typing import Any
 
 from msgspec import Struct
 
@@ -37,6 +39,7 @@ from thoughtbox_server.storage.sqlite.schema import sweep
 
 # Each number of rows is a statement of its own, which sqlite3 keeps for reuse along with its last values.
 MAX_BYTES_PER_STATEMENT = 128 * KIB
+RECEIPTS_PER_PAGE = 200
 
 # Each log's head, and the number of its newest receipt.
 _ENDS = """
@@ -142,6 +145,41 @@ class SqliteLogs(Logs):
             self._cached.pop(log_id, None)
         await self._database.empty_journal()
 
+    async def rewrite(self, log_id: str, head: Position, bodies: Mapping[int, bytes]) -> None:
+        def update(db: sqlite3.Connection) -> None:
+            _require_head(db, log_id, head)
+            rows = ((body, log_id, seq) for seq, body in bodies.items())
+            db.executemany("UPDATE events SET body = ? WHERE log_id = ? AND seq = ?", rows)
+            db.execute("DELETE FROM snapshots WHERE log_id = ?", (log_id,))
+
+        await self._database.write_alone(update)
+        await self._database.vacuum()
+        await self._database.empty_journal()
+
+    async def receipts(self, log_id: str) -> AsyncIterator[dict[str, Receipt]]:
+        query = (
+            "SELECT number, key, fingerprint, result FROM receipts"
+            " WHERE log_id = ? AND number > ? ORDER BY number LIMIT ?"
+        )
+
+        def page_after(number: int, db: sqlite3.Connection) -> list[Any]:
+            return db.execute(query, (log_id, number, RECEIPTS_PER_PAGE)).fetchall()
+
+        number = -1
+        while rows := await self._database.read(functools.partial(page_after, number)):
+            yield {key: Receipt(fingerprint, result) for _, key, fingerprint, result in rows}
+            number = rows[-1][0]
+
+    async def replace_receipts(self, log_id: str, head: Position, receipts: Mapping[str, Receipt]) -> None:
+        def update(db: sqlite3.Connection) -> None:
+            _require_head(db, log_id, head)
+            query = "SELECT number, key FROM receipts WHERE log_id = ? AND key IN (SELECT value FROM json_each(?))"
+            found = db.execute(query, (log_id, json.dumps(list(receipts)))).fetchall()
+            rows = ((receipts[key].result, log_id, number) for number, key in found)
+            db.executemany("UPDATE receipts SET result = ? WHERE log_id = ? AND number = ?", rows)
+
+        await self._database.write_alone(update)
+
     async def keep_snapshot(self, log_id: str, reaches: Position, snapshot: bytes) -> None:
         statement = (
             "INSERT OR REPLACE INTO snapshots SELECT log_id, seq, ? FROM events"
@@ -240,6 +278,11 @@ def _head(db: sqlite3.Connection, log_id: str) -> Position:
     query = "SELECT seq, mark FROM events WHERE log_id = ? ORDER BY seq DESC LIMIT 1"
     row = db.execute(query, (log_id,)).fetchone()
     return Position(*row) if row else START
+
+
+def _require_head(db: sqlite3.Connection, log_id: str, head: Position) -> None:
+    if _head(db, log_id) != head:
+        raise StaleHead(log_id)
 
 
 def _require(db: sqlite3.Connection, log_id: str, position: Position) -> None:
