@@ -32,11 +32,13 @@ class Redactor:
 
     async def finish(self, log_id: str) -> bool:
         """Finish the log's redaction, if it has one under way. Returns False if that found no text to erase."""
-        if log_id not in self._running:
-            task = self._running[log_id] = asyncio.create_task(self._finish(log_id))
-            task.add_done_callback(lambda _: self._running.pop(log_id))
+        # A run that is under way may have looked at the log before this redaction started.
+        while running := self._running.get(log_id):
+            await asyncio.wait([running])
+        task = self._running[log_id] = asyncio.create_task(self._finish(log_id))
+        task.add_done_callback(lambda _: self._running.pop(log_id))
         # The workspace takes no writes until this is done, so it goes on if its caller leaves.
-        return await asyncio.shield(self._running[log_id])
+        return await asyncio.shield(task)
 
     async def finish_all(self) -> None:
         for log_id, started_seq in await self._indexes.redactions():
