@@ -84,6 +84,14 @@ class QuestionAnswered(events.QuestionAnswered):
     @property
     def type(self) -> Literal["question_answered"]: ...
 
+class RedactionStarted(events.RedactionStarted):
+    @property
+    def type(self) -> Literal["redaction_started"]: ...
+
+class RedactionFinished(events.RedactionFinished):
+    @property
+    def type(self) -> Literal["redaction_finished"]: ...
+
 class OverlapDetected(events.OverlapDetected):
     @property
     def type(self) -> Literal["overlap_detected"]: ...
@@ -145,6 +153,8 @@ AnyEvent: TypeAlias = (
     | LeaseExpired
     | QuestionAsked
     | QuestionAnswered
+    | RedactionStarted
+    | RedactionFinished
     | OverlapDetected
     | ClashDetected
     | ClashUpdated

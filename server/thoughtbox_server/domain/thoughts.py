@@ -23,6 +23,7 @@ from thoughtbox_protocol.records import Thought
 from thoughtbox_reasoning import compute_hash, extended_cipher, render_timeline
 from thoughtbox_server.domain.authors import signer, under_byline
 from thoughtbox_server.domain.claim_checks import emit_checked
+from thoughtbox_server.domain.fallen import fallen_claims
 from thoughtbox_server.domain.paging import Window
 from thoughtbox_server.domain.rules import Call, Decision, Fetch, Topic
 from thoughtbox_server.domain.state import State
@@ -99,14 +100,14 @@ def read_thoughts(state: State, call: Call, args: ReadThoughts) -> Fetch[Thought
 
 def timeline(state: State, call: Call, args: Timeline) -> Fetch[TimelinePage]:
     window, session_id, total = Window.of(args), state.log_id, len(state.thoughts.in_order)
-    signed = signer(state)
+    signed, fallen = signer(state), fallen_claims(state)
 
     def build(found: Sequence[Event]) -> TimelinePage:
         thoughts = signed(found)
         return TimelinePage(
             session_id=session_id,
             thoughts=thoughts,
-            rendered=render_timeline(abridged(under_byline(each)) for each in thoughts),
+            rendered=render_timeline((abridged(under_byline(each)) for each in thoughts), fallen),
             next_cursor=window.next_cursor(len(found), total),
         )
 

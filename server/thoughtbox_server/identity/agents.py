@@ -137,7 +137,8 @@ class Agents:
         token_hash = hash_secret(token)
         if holder := await self.holder_of(token):
             if args.agent_id in (None, holder.agent_id) and not holder.views:
-                return holder
+                # Claimed again, so that a retry too is answered only once the replicas have the agent.
+                return await self._claim(holder)
             raise InvalidArgs(
                 "That token belongs to another agent.", "Make a new one, or leave it out.", argument="token"
             )
