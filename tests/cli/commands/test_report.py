@@ -30,21 +30,21 @@ async def test_the_demos_story(own, tmp_path):
     question, agreed, ruled_out, conflicts, problems, still_open = sections(report).values()
     assert question == "p99 tripled at 14:02\n"
     assert agreed.startswith("- **Root cause**: Roll the gateway back to v2.30")
-    assert "Agent-A approved: It fits the timeline." in agreed
-    assert "“API latency caused by lost keep-alive in gateway v2.31” (Agent-B)" in agreed
-    assert "**Superseded:** “API latency caused by db regression” (Agent-A)" in ruled_out
+    assert "@agent-a approved: It fits the timeline." in agreed
+    assert "“API latency caused by lost keep-alive in gateway v2.31” (@agent-b)" in agreed
+    assert "**Superseded:** “API latency caused by db regression” (@agent-a)" in ruled_out
     assert "Revised to: Query times did not move." in ruled_out
     assert "Against it: “Not true: API latency caused by db regression”, because log vol" in ruled_out
     assert "That was v2.30." in ruled_out
-    assert "Settled by Agent-A" in conflicts
-    assert "**Check the logs and the deploys** (Agent-B, resolved)" in problems
-    assert still_open == "- The problem **Check the database** is with Agent-A.\n"
+    assert "Settled by @agent-a" in conflicts
+    assert "**Check the logs and the deploys** (@agent-b, resolved)" in problems
+    assert still_open == "- The problem **Check the database** is with @agent-a.\n"
 
 
 async def test_agents_text_stays_text_in_the_report_and_tail_tells_of_questions(cli, team, connect, server):
     here, person = {"workspaceId": team.id}, await admin_of(connect, server)
     await team.problem(MARKUP, team.a)
-    thought = await team.a.call("thought", thought=f"CLAIM: {MARKUP}")
+    thought = await team.a.call("thought", thought=f"CLAIM: {MARKUP}", agentName="A person")
     await team.lead.call(
         "mark_consensus", **here, name=MARKUP, description=MARKUP, thoughtRef=thought["contentHash"]
     )
@@ -60,6 +60,7 @@ async def test_agents_text_stays_text_in_the_report_and_tail_tells_of_questions(
     assert inline == {"text", "strong_open", "strong_close"}
     assert {each.tag for each in tokens} == {"", "h1", "h2", "p", "ul", "li"}
     assert (len(sections(report)), "\x1b" in report, "**" in renderer.render(report)) == (7, False, False)
+    assert '(@agent-a as "A person")' in report
     assert "A claim behind this no longer stands" in sections(report)["What was agreed"]
 
     await team.lead.call("archive_workspace", **here, archived=False)
@@ -92,6 +93,7 @@ async def test_no_export_prints_a_fallen_claim_unmarked(cli, team):
         await exported("markdown"),
         await exported("cipher"),
         await cli.text("timeline", team.id),
+        (await team.a.call("timeline", workspaceId=team.id))["rendered"],
         await cli.text("diff", team.id, "agent-a"),
     ):
         assert ("✗ RETRACTED: the cache is warm" in shown, shown.count("✗")) == (True, 1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from thoughtbox_cli.paging import Fields, pages, read_all
 from thoughtbox_client import Client
 from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
+from thoughtbox_reasoning.bylines import byline, of_member
 from thoughtbox_reasoning.text import clip
 from thoughtbox_reasoning.thoughts import MAIN
 
@@ -36,13 +37,14 @@ class History:
 
     def add(self, event: Fields) -> None:
         self.last_event, data = event, event["data"]
-        if event.get("agentId") and event.get("agentName"):
-            self.names[event["agentId"]] = event["agentName"]
+        # A member goes by its handle, since it can call itself anything.
+        if event.get("admin") and event.get("agentId"):
+            self.names[event["agentId"]] = byline("a person", event.get("agentName"))
         match event["type"]:
             case "workspace_created":
                 self.workspace = data
             case "agent_joined":
-                self.names[data["agentId"]] = data["name"]
+                self.names[data["agentId"]] = of_member(data["handle"], None)
             case "thought_added":
                 thought = self.thoughts[data["contentHash"]] = Thought(
                     event["seq"],

@@ -205,7 +205,7 @@ class Report:
         if negated := _NEGATION.fullmatch(words):
             words = f"Not true: {negated[1]}"
         because = f", because {text(claim['reason'])}" if claim.get("reason") else ""
-        author = text(claim.get("agentName") or "") or self._name(claim.get("agentId"))
+        author = text(claim.get("author") or "") or self._name(claim.get("agentId"))
         return f"{f'**{status.capitalize()}:** ' * bool(status)}“{text(words)}”{because} ({author})"
 
     def _name(self, agent_id: str | None) -> str:
