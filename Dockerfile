@@ -1,7 +1,7 @@
 FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
-# EXTRAS="[semantic]" adds the model's runtime. See docs/semantic.md.
+# EXTRAS="[semantic]" adds the model's runtime. See docs/claims.md.
 ARG EXTRAS=""
 ARG PIP_EXTRA_INDEX_URL=""
 RUN python -m venv /opt/thoughtbox \

@@ -50,7 +50,7 @@ reference: $(INSTALLED)  ## Write docs/operations.md, docs/schema.json and the S
 screenshot: $(INSTALLED)  ## Make docs/dashboard.png again
 	$(BIN)/python -m tools.screenshot
 
-bench: $(INSTALLED) bench-peers  ## Measure every figure that docs/benchmarks.md gives or points to
+bench: $(INSTALLED) bench-peers  ## Measure most of the figures in docs/figures.md
 	for each in write_cost read_cost search_cost claim_cost related conflicts hook_cost clashes bridge_start dashboard growth; do \
 		$(BIN)/python -m benchmarks.$$each || exit; \
 	done
@@ -58,7 +58,7 @@ bench: $(INSTALLED) bench-peers  ## Measure every figure that docs/benchmarks.md
 bench-peers: $(INSTALLED)  ## Run beside NATS and Socket.IO. Rows and flags go in ARGS
 	$(BIN)/python -m benchmarks.peers $(ARGS)
 
-bench-semantic: $(SEMANTIC)  ## Measure the model's figures in docs/conflict-figures.md
+bench-semantic: $(SEMANTIC)  ## Measure the model's figures in docs/figures.md
 	$(BIN)/python -m benchmarks.conflicts --semantic
 	$(BIN)/python -m benchmarks.semantic
 

@@ -11,7 +11,7 @@ from tests.support.server import clean_environment
 
 CHECKOUT = Path(__file__).parents[2]
 README = CHECKOUT / "README.md"
-PAGES = sorted((CHECKOUT / "docs").glob("*.md"))
+PAGES = sorted([*(CHECKOUT / "docs").glob("*.md"), CHECKOUT / "CONTRIBUTING.md"])
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -53,8 +53,8 @@ def test_the_first_example_runs_twice(start_server, tmp_path, page, printed):
         assert printed in output_of(sys.executable, "-c", example, **variables)
 
 
-def test_the_examples_of_the_library_run():
-    assert "CONFLICT 1" in output_of(sys.executable, "-c", "".join(examples_in("docs/library.md", "python")))
+def test_the_example_of_the_library_runs():
+    assert "CONFLICT 1" in output_of(sys.executable, "-c", examples_in("docs/sdk.md", "python")[-1])
 
 
 @pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)

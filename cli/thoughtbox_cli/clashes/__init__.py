@@ -1,1 +1,1 @@
-"""Finding out, on the agents' machine, whether their worktrees would merge. See docs/clashes.md."""
+"""Finding out, on the agents' machine, whether their worktrees would merge. See docs/agents.md."""
