@@ -10,7 +10,7 @@ import msgspec
 import thoughtbox_protocol as protocol
 from thoughtbox_cli.names import SHORT_ID_CHARS
 from thoughtbox_cli.terminal import counted, indented, inline
-from thoughtbox_protocol.events import Departure
+from thoughtbox_protocol.events import Departure, Redaction
 from thoughtbox_reasoning.bylines import PERSON, SERVER, byline, mention, of_member, quoted
 from thoughtbox_reasoning.text import clip
 
@@ -148,12 +148,19 @@ class Narrator:
                 return _Telling(f"marks the consensus {quoted(marker.name)}", marker.description, "green")
             case protocol.ConsensusEndorsed(data=marker):
                 return _Telling(f"endorses {quoted(marker.name)}")
+            case protocol.RedactionStarted(data=redaction):
+                return _Telling(f"redacts event {redaction.seq}", redaction.reason, "yellow")
+            case protocol.RedactionFinished(data=redaction):
+                return _Telling(f"The text of event {redaction.seq} is erased", has_actor=False)
         data = json.dumps(msgspec.to_builtins(event.data), ensure_ascii=False)
         return _Telling(event.type, clip(data, MAX_UNKNOWN_CHARS))
 
     def _learn(self, data: object) -> None:
         if isinstance(data, protocol.Problem):
             self._remember(data.id, data.title)
+        elif isinstance(data, Redaction):
+            # Any of the remembered words may be the erased ones.
+            self._words.clear()
         elif isinstance(data, protocol.Member | Departure):
             self._handles[data.agent_id] = data.handle
         elif isinstance(data, protocol.Workspace):

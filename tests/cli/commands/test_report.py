@@ -103,3 +103,13 @@ async def test_no_export_prints_a_fallen_claim_unmarked(cli, team):
         == (await cli.json("timeline", team.id))["fallenClaims"]
         == {claim_id: "retracted"}
     )
+
+
+async def test_tail_tells_of_a_redaction_and_the_report_lacks_the_text(cli, team):
+    written = await team.a.call("thought", thought="CLAIM: the password is hunter2zebra")
+    await team.a.call("redact", workspaceId=team.id, seq=written["seq"], reason="A password")
+
+    told = await cli.text("tail", team.id, "--no-follow")
+    assert f"@agent-a redacts event {written['seq']}" in told
+    assert f"The text of event {written['seq']} is erased" in told
+    assert "hunter2zebra" not in told + await cli.text("report", team.id)
