@@ -94,6 +94,7 @@ def test_the_first_hook_does_not_wait_for_a_bridge_that_has_no_server(machine, r
         assert "error" in machine.host(repository).call("whoami")
         (folder,) = (machine.folder / "state/seats").iterdir()
         monkeypatch.setattr(agent, "find_state", lambda *_: AgentState(folder))
-        monkeypatch.setattr(agent.time, "sleep", lambda _: pytest.fail("the hook waited"))
-
-        assert agent.Agent.of({}, may_be_starting=True) is None
+        # Undone at once, since stopping the machine's processes sleeps too.
+        with monkeypatch.context() as patch:
+            patch.setattr(agent.time, "sleep", lambda _: pytest.fail("the hook waited"))
+            assert agent.Agent.of({}, may_be_starting=True) is None
