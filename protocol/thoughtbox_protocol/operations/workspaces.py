@@ -7,12 +7,19 @@ from thoughtbox_protocol.records import Member, Problem, Profile, Proposal, Role
 
 
 class WorkspaceSummary(Record, kw_only=True):
+    """Only those who may read the workspace get `updatedAt`, the time of its last event, and what is open."""
+
     id: str
     name: str
     agent_count: int
     problem_count: int
     private: bool = False
     archived: bool = False
+    updated_at: str | None = None
+    open_questions: int = 0
+    open_conflicts: int = 0
+    open_clashes: int = 0
+    open_proposals: int = 0
 
 
 class WorkspacePage(Page, kw_only=True):

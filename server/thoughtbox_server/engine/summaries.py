@@ -20,9 +20,10 @@ MAX_CACHED = 10_000
 
 
 class _Typed(msgspec.Struct):
-    """An event with all but its type skipped, which is several times quicker to decode."""
+    """An event with all but its type and time skipped, which is several times quicker to decode."""
 
     type: str
+    at: str
 
 
 _decode_type = msgspec.json.Decoder(_Typed).decode
@@ -85,6 +86,7 @@ class Summaries:
             for entry in entries:
                 _apply(summary, entry)
             seqs = seqs[max(len(entries), 1) :]  # none means that the first is missing
+        summary.updated_at = snapshot.updated_at
         return summary
 
     async def _from_nothing(self, log_id: str, head: Position) -> Summary:
@@ -107,7 +109,8 @@ class Summaries:
 def _apply(summary: Summary, entry: Entry) -> None:
     """A damaged event is stepped over, as in a replay. Loading the log reports it."""
     try:
-        kind = _decode_type(entry.body).type
+        typed = _decode_type(entry.body)
+        kind, summary.updated_at = typed.type, typed.at
         if kind in SUMMARY_TYPES:
             summary.apply(event_of(entry))
         elif kind == ProblemCreated.__struct_config__.tag:

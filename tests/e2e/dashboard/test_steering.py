@@ -100,3 +100,120 @@ async def test_a_proposal_is_reviewed_and_merged_and_a_refusal_is_shown(team, sh
 
     assert (await team.a.event("proposal_merged"))["data"]["override"] == "It is urgent"
     await expect(page.locator(".caution")).to_contain_text("It is urgent")
+
+
+async def named(page, name="Dana"):
+    await page.get_by_role("button", name="Set your name").click()
+    await page.get_by_role("banner").get_by_label("Your name", exact=True).fill(name)
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("button", name=name)).to_be_visible()
+    return page
+
+
+async def test_problems_are_planned_with_dependencies_and_priorities_and_edited(team, show):
+    page = await named(await show("problems?id=new"))
+
+    async def listed():
+        problems = (await team.a.call("list_problems", workspaceId=team.id))["problems"]
+        return {each["title"]: each for each in problems}
+
+    for title, priority in (("Measure", "5"), ("Ask", "0")):
+        await page.get_by_label("Title").fill(title)
+        await page.get_by_label("Priority").fill(priority)
+        await page.get_by_role("button", name="add another").click()
+        await expect(page.locator(".outcome")).to_have_text(f"Created {title}")
+    await page.get_by_label("Title").fill("Fix")
+    await page.get_by_role("checkbox", name="Measure").check()
+    await page.get_by_role("button", name="Create").click()
+    await expect(page.locator(".tile strong")).to_have_text(["Measure", "Ask", "Fix"])
+    await expect(page.locator(".tile").first).to_contain_text("priority 5")
+
+    await page.get_by_role("link", name="Waits for Measure").click()
+    await page.get_by_label("Problem to wait for").select_option(label="Ask")
+    await page.get_by_role("button", name="Add", exact=True).click()
+    await expect(page.locator(".dependencies strong")).to_have_text(["Measure", "Ask"])
+    await page.get_by_role("button", name="Stop waiting for Measure").click()
+    await expect(page.locator(".dependencies strong")).to_have_text(["Ask"])
+
+    await page.get_by_role("link", name="Edit").click()
+    await page.get_by_label("Title").fill("Fix the pool")
+    fix = (await listed())["Fix"]["id"]
+    await team.lead.call("update_problem", workspaceId=team.id, problemId=fix, description="Meanwhile")
+    await page.get_by_role("button", name="Save").click()
+    await expect(page.locator(".record h2")).to_have_text("Fix the pool")
+    problems = await listed()
+    assert problems["Fix the pool"]["dependsOn"] == [problems["Ask"]["id"]]
+    assert problems["Fix the pool"]["description"] == "Meanwhile"
+
+
+async def test_a_held_problem_is_closed_once_and_its_owner_is_told(team, show):
+    page = await named(await show(f"problems?id={await team.problem(owner=team.a)}"))
+    await expect(page.get_by_text("they are told to stop")).to_be_visible()
+
+    await page.get_by_role("button", name="Close").click()
+    # The second click of a double click, on the button that has taken the first one's place.
+    await page.get_by_role("button", name="Reopen").hover()
+    await page.mouse.down(click_count=2)
+    await page.mouse.up(click_count=2)
+
+    assert "Stop work" in (await team.a.call("wait"))["notices"][0]["text"]
+    assert "is closed" in (await team.a.call("thought", thought="One more"))["warnings"][0]
+    await expect(page.locator(".record .badge").first).to_have_text("closed")
+
+
+async def proposed(team, thought="Add an index"):
+    await team.a.call("thought", thought=thought, branchId="fix", branchFromThought=0)
+    return await team.proposal(team.a, "fix")
+
+
+async def test_a_branch_that_grew_after_its_approval_is_said_so_before_and_after_the_merge(team, show):
+    await team.review(team.b, proposal := await proposed(team))
+    page = await named(await show(f"proposals?id={proposal}"))
+
+    await team.a.call("thought", thought="And drop the table", branchId="fix")
+
+    await expect(page.locator(".caution")).to_contain_text("A merge takes only the approved part")
+    await page.get_by_role("button", name="Merge into main").click()
+    await expect(page.locator(".caution")).to_contain_text("only the approved part was merged")
+    await page.reload()
+    await expect(page.locator(".caution")).to_contain_text("only the approved part was merged")
+
+
+async def test_a_merge_over_a_conflict_is_refused_in_plain_words_with_a_link(team, show):
+    await team.review(team.b, proposal := await proposed(team, "CLAIM: the disk is full"))
+    await team.b.call("thought", thought="CLAIM: ¬(the disk is full)")
+    page = await named(await show(f"proposals?id={proposal}"))
+
+    await page.get_by_role("button", name="Merge into main").click()
+
+    await expect(page.locator(".failure")).to_have_text(
+        "Not merged. A claim on this branch is disputed. Settle the conflict over “the disk is full”"
+    )
+    await page.locator(".failure a").click()
+    await expect(page.locator(".side")).to_have_count(2)
+
+
+async def test_a_blank_title_is_refused_in_plain_words(show):
+    page = await named(await show("problems?id=new"))
+    await page.get_by_label("Title").fill("  ")
+    await page.get_by_role("button", name="Create").click()
+    await expect(page.locator(".failure")).to_have_text("Fill in “Title” first.")
+
+
+async def test_a_review_under_an_earlier_name_does_not_block_and_no_override_is_asked_for(team, show):
+    page = await named(await show(f"proposals?id={await proposed(team)}"))
+    await page.get_by_label("Reasoning").fill("Not yet")
+    await page.get_by_role("button", name="Request changes").click()
+    await expect(page.locator(".review")).to_have_count(1)
+    await page.get_by_role("button", name="Dana").click()
+    await page.get_by_label("Your name", exact=True).fill("Dana K")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("button", name="Dana K")).to_be_visible()
+    await page.get_by_label("Reasoning").fill("Now")
+    await page.get_by_role("button", name="Approve").click()
+
+    await expect(page.get_by_role("button", name="Merge into main")).to_be_visible()
+    await expect(page.get_by_label("Reason to override")).to_have_count(0)
+    await page.get_by_role("button", name="Merge into main").click()
+
+    assert "override" not in (await team.a.event("proposal_merged"))["data"]

@@ -139,13 +139,12 @@ async def test_snapshots_and_their_tail_equal_a_full_replay(history, monkeypatch
 def summary_of(state):
     members, problems = set(state.members.ids), len(state.problems.catalog)
     return Summary(
-        state.position,
-        state.created_at,
-        state.workspace,
-        state.is_archived,
-        members,
-        problems,
-        len(state.claims.ledger.open_conflict_ids()),
+        *(state.position, state.created_at, state.workspace, state.is_archived, members, problems),
+        updated_at=state.updated_at,
+        open_questions=len(list(state.questions.tagged("open"))),
+        open_conflict_count=len(state.claims.ledger.open_conflict_ids()),
+        open_clashes=len(list(state.clashes.catalog.tagged("open"))),
+        open_proposals=len(list(state.proposals.pending())),
     )
 
 

@@ -184,7 +184,7 @@ def _listed_view(listed: Listed, actor: Actor, summary: Summary) -> WorkspaceSum
     )
     if not is_insider and (workspace.private or actor.views):
         return None
-    return WorkspaceSummary(
+    view = WorkspaceSummary(
         id=listed.log_id,
         name=workspace.name,
         agent_count=len(summary.member_ids),
@@ -192,3 +192,8 @@ def _listed_view(listed: Listed, actor: Actor, summary: Summary) -> WorkspaceSum
         archived=summary.is_archived,
         problem_count=summary.problem_count,
     )
+    if is_insider:
+        view.updated_at = summary.updated_at
+        view.open_questions, view.open_conflicts = summary.open_questions, summary.open_conflict_count
+        view.open_clashes, view.open_proposals = summary.open_clashes, summary.open_proposals
+    return view

@@ -14,7 +14,7 @@ from thoughtbox_server.domain.position import Position
 
 SNAPSHOT_EVENTS = 1000
 # Raise the number whenever the columns or fields, or which events are structural, change. Older ones are then rebuilt.
-VERSION = f"3 {sys.byteorder} ".encode()
+VERSION = f"4 {sys.byteorder} ".encode()
 
 _CHECKSUM_BYTES = 4
 

@@ -15,6 +15,12 @@ SummaryEvent = (
     | events.WorkspaceArchived
     | events.AgentJoined
     | events.AgentLeft
+    | events.QuestionAsked
+    | events.QuestionAnswered
+    | events.ClashDetected
+    | events.ClashEnded
+    | events.ProposalCreated
+    | events.ProposalMerged
 )
 SUMMARY_TYPES = frozenset(each.__struct_config__.tag for each in get_args(SummaryEvent))
 
@@ -29,6 +35,10 @@ class Summary(Struct):
     member_ids: set[str] = field(default_factory=set)
     problem_count: int = 0
     open_conflict_count: int = 0
+    updated_at: str = ""
+    open_questions: int = 0
+    open_clashes: int = 0
+    open_proposals: int = 0
 
     def apply(self, event: events.Event) -> None:
         self.created_at = self.created_at or event.at
@@ -42,3 +52,9 @@ class Summary(Struct):
                 self.member_ids.add(member.agent_id)
             case events.AgentLeft(data=departure):
                 self.member_ids.discard(departure.agent_id)
+            case events.QuestionAsked() | events.QuestionAnswered():
+                self.open_questions += 1 if isinstance(event, events.QuestionAsked) else -1
+            case events.ClashDetected() | events.ClashEnded():
+                self.open_clashes += 1 if isinstance(event, events.ClashDetected) else -1
+            case events.ProposalCreated() | events.ProposalMerged():
+                self.open_proposals += 1 if isinstance(event, events.ProposalCreated) else -1

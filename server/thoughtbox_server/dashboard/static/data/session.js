@@ -27,7 +27,7 @@ export class Session {
   }
 
   get canSteer() {
-    return this.greeting?.admin === true;
+    return this.greeting?.admin === true && !this.follower?.workspace.about?.archived;
   }
 
   get hasSecret() {

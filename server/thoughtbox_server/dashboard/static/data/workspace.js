@@ -41,6 +41,10 @@ export class Workspace {
   branches = new Set(["main"]);
   /** The seq of the last event that made a claim or changed the standing of one. */
   claimsChangedAt = 0;
+  /** By the first word of an event's type, the seq of the last such event. */
+  #changedAt = new Map();
+  /** The last reply of `needs_attention`, with the open questions whole. */
+  attention = { items: [], counts: {}, questions: [] };
   /** Each is called with every new event. */
   listeners = new Set();
   #names = new Map();
@@ -54,6 +58,8 @@ export class Workspace {
     const { type, data, seq } = event;
     const subject = type.split("_")[0];
     if (TABLES.has(subject)) this[TABLES.get(subject)].put(data, seq);
+    this.#changedAt.set(subject, seq);
+    if (type === "workspace_archived") this.about = { ...this.about, archived: data.archived };
     if (type === "agent_joined") this.putMember(data, seq);
     if (type === "agent_left") this.members.remove(data.agentId, seq);
     if (type === "coordinator_changed") {
@@ -66,6 +72,11 @@ export class Workspace {
     this.learnFrom(event);
     if (this.tail.push(event) > MAX_TAIL_EVENTS) this.tail.shift();
     for (const listener of this.listeners) listener(event);
+  }
+
+  /** The seq of the last event about any of these subjects, such as "conflict". */
+  changedAt(...subjects) {
+    return Math.max(...subjects.map((subject) => this.#changedAt.get(subject) ?? 0));
   }
 
   /** Take from an event, however old, what no list tells. */

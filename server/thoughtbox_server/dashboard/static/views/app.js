@@ -1,6 +1,8 @@
 // The frame of the page: the connection's state, the navigation, and the view that the URL names.
 
 import { isOpen, isPending, isUnfinished } from "../data/workspace.js";
+import { Archived } from "../parts/archived.js";
+import { TabTitle } from "../parts/attention.js";
 import { classes, counted, Empty } from "../parts/basics.js";
 import { Form, NameField } from "../parts/forms.js";
 import { Page, usePage } from "../parts/hooks.js";
@@ -40,10 +42,6 @@ export function App({ session, route }) {
   const conflictCount = isShown ? workspace.conflicts.all(isOpen).length : 0;
   const main = useRef();
 
-  const tabTitle = isShown ? `${title} · ${workspace.about.name}` : "Thoughtbox";
-  useEffect(() => {
-    document.title = conflictCount ? `(${conflictCount}) ${tabTitle}` : tabTitle;
-  }, [tabTitle, conflictCount]);
   useLayoutEffect(() => {
     main.current.scrollTo(0, 0);
     // The link that led here may be gone, and the keyboard's place with it.
@@ -68,6 +66,7 @@ export function App({ session, route }) {
       <p class="unseen" role="status">${conflictCount > 0 && counted(conflictCount, "open conflict")}</p>
     </header>
     ${isShown && html`<${Navigation} />`}
+    ${isShown && html`<${TabTitle} title=${`${title} · ${workspace.about.name}`} /><${Archived} />`}
     <${Trouble} session=${session} />
     <main ref=${main} tabindex="-1">${content}</main>
   <//>`;

@@ -1,22 +1,25 @@
 // All conflicts, or one: its sides, what rests on each, the way to settle it, and its two branches.
 
 import { splitPlace } from "../data/refs.js";
-import { opposedPlaces, sidesOf } from "../data/sides.js";
+import { opposedPlaces } from "../data/sides.js";
 import { isOpen } from "../data/workspace.js";
-import { Empty, Failure, oneLine, Missing, Section, Some, Text } from "../parts/basics.js";
-import { ConflictCard, Source } from "../parts/conflict-card.js";
-import { Field, Steer } from "../parts/forms.js";
+import { Agent, Empty, Failure, Missing, Section, Some, Text, Time } from "../parts/basics.js";
+import { ConflictCard, Source, useCurrentConflicts } from "../parts/conflict-card.js";
 import { usePage, useReading } from "../parts/hooks.js";
+import { Settle } from "../parts/settle.js";
 import { SplitDiff } from "../parts/split-diff.js";
 import { html } from "../vendor/htm-preact.js";
 
 const CARDS_SHOWN = 10;
 const DEPENDENTS_SHOWN = 5;
 const MAX_DEPENDENTS = 200;
-const MAX_REASON_CHARS = 1000;
+const MAX_CLASHES = 1000;
 
 export function Conflicts() {
-  const { workspace, params } = usePage();
+  const { follower, workspace, params } = usePage();
+  useCurrentConflicts();
+  // Who settled a conflict, and which one followed it, are in the list and not in its event.
+  useReading(() => follower.readTable("conflicts"), "settled", workspace.changedAt("conflict"));
   if (params.id) {
     const conflict = workspace.conflicts.get(params.id);
     return conflict
@@ -26,13 +29,14 @@ export function Conflicts() {
   const [open, settled] = [isOpen, (each) => !isOpen(each)].map((test) => workspace.conflicts.all(test).reverse());
   const draw = (conflict) => html`<${ConflictCard} key=${conflict.conflictId} conflict=${conflict} />`;
   return html`<div class="column">
+    <${Clashes} />
     <${Section} title="Open" count=${open.length}>
       <${Some} items=${open} draw=${draw} batch=${CARDS_SHOWN} />
       ${
         !open.length &&
         html`<div class="card">
         <${Empty} title="No open conflicts">
-          <p>Every <code>CLAIM:</code> that an agent writes is checked against the team's. Clashes show here.</p>
+          <p>Every <code>CLAIM:</code> that an agent writes is checked against the team's. Contradictions show here.</p>
         <//>
       </div>`
       }
@@ -47,9 +51,7 @@ export function Conflicts() {
 }
 
 function Conflict({ conflict }) {
-  const { session, follower, workspace } = usePage();
-  // An agent that repeats one side becomes a party, and no event says so.
-  useReading(() => follower.readTable("conflicts", "open"), "parties", workspace.claimsChangedAt);
+  const { session } = usePage();
   const branches = [...new Set(opposedPlaces(conflict).map((place) => splitPlace(place).branch))];
   return html`<div class="column">
     <${Section} title="The claims">
@@ -84,34 +86,28 @@ function Dependents({ side }) {
   </div>`;
 }
 
-function Settle({ conflict }) {
-  const { workspace } = usePage();
-  const stands = (claim) => ["live", "undermined"].includes(workspace.statusOf(claim));
-  const claims = sidesOf(conflict).flatMap((side) => side.find(stands) ?? []);
-  // A radio button's value is the part of the arguments that it stands for.
-  const choice = (args, words, text) => html`<label class="choice" key=${JSON.stringify(args)}>
-    <input type="radio" name="verdict" value=${JSON.stringify(args)} required />
-    <span>${words} <bdi>${oneLine(text)}</bdi></span>
-  </label>`;
-  return html`<div class="card padded">
-    <${Steer}
-      operation="resolve_conflict"
-      label="Settle the conflict"
-      args=${({ verdict, reason }) => ({ conflictId: conflict.conflictId, reason, ...JSON.parse(verdict) })}
-      buttons=${html`<button class="primary">Settle</button>`}
-    >
-      <div class="choices">
-        <fieldset>
-          <legend>One is right. What rests on the other is undermined.</legend>
-          ${claims.map(({ claimId, text }) => choice({ keep: claimId }, html`<b>Keep</b>`, text))}
-        </fieldset>
-        <fieldset>
-          <legend>Nobody was wrong. What rests on either stands.</legend>
-          ${claims.map(({ claimId, text }) => choice({ outdated: claimId }, html`<b>Outdated</b>`, text))}
-          ${choice({ dismiss: true }, html`<b>Dismiss</b>`, "as a false alarm")}
-        </fieldset>
+function Clashes() {
+  const { follower, workspace } = usePage();
+  const read = () => follower.call("list_clashes", { limit: MAX_CLASHES });
+  const { value, error } = useReading(read, "clashes", workspace.changedAt("clash"));
+  if (!value?.clashes.length) return html`<${Failure} error=${error} />`;
+  const inWords = (ranges) => ranges.map(([first, last]) => (first === last ? first : `${first}–${last}`)).join(", ");
+  const draw = ({ clashId, agentIds, handles, files, detectedAt }) => {
+    const drawFile = ({ path, lines, theirLines }) => html`<p class="text" key=${path}>
+      <code>${path}</code>${" "}
+      <span class="hint">
+        ${lines.length ? `lines ${inWords(lines)} for @${handles[0]}, ${inWords(theirLines)} for @${handles[1]}` : "the whole file"}
+      </span>
+    </p>`;
+    return html`<article class="card padded record clash" key=${clashId}>
+      <div class="meta">
+        <${Agent} id=${agentIds[0]} /><span>and</span><${Agent} id=${agentIds[1]} />
+        <span>have changes that would not merge</span><span class="trailing"><${Time} at=${detectedAt} /></span>
       </div>
-      <${Field} label="Reason, for the agents" name="reason" maxlength=${MAX_REASON_CHARS} autocomplete="off" required />
-    <//>
-  </div>`;
+      <${Some} items=${files} draw=${drawFile} batch=${CARDS_SHOWN} />
+    </article>`;
+  };
+  return html`<${Section} title="Clashes in code" count=${value.clashes.length}>
+    <${Some} items=${value.clashes} draw=${draw} batch=${CARDS_SHOWN} />
+  <//>`;
 }

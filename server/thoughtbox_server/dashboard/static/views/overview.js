@@ -1,23 +1,21 @@
 // The first screen: where the team disagrees, what waits for a person, and who is doing what.
 
 import { describe } from "../data/describe.js";
-import { isOpen, isPending } from "../data/workspace.js";
-import { Agent, Badge, classes, counted, oneLine, Section, Some, Time } from "../parts/basics.js";
-import { ConflictCard } from "../parts/conflict-card.js";
+import { isOpen } from "../data/workspace.js";
+import { NeedsYou } from "../parts/attention.js";
+import { Agent, Badge, classes, oneLine, Section, Some, Time } from "../parts/basics.js";
+import { ConflictCard, useCurrentConflicts } from "../parts/conflict-card.js";
 import { MessageForm } from "../parts/forms.js";
 import { Graph } from "../parts/graph.js";
 import { usePage } from "../parts/hooks.js";
 import { html } from "../vendor/htm-preact.js";
-import { latestVerdicts } from "./proposals.js";
 
 const MEMBERS_SHOWN = 8;
-const CHORES_SHOWN = 4;
-const SILENCE_MS = 5 * 60_000;
 
 export function Overview() {
   const { session, workspace, to } = usePage();
   const [conflicts, members] = [workspace.conflicts.all(isOpen), workspace.members.all()];
-  const chores = choresIn(workspace, to);
+  useCurrentConflicts();
   const online = members.filter((member) => workspace.isOnline(member.agentId));
   const offline = members.filter((member) => !workspace.isOnline(member.agentId));
   const inProgress = workspace.problems.all((problem) => problem.status === "in-progress");
@@ -40,12 +38,7 @@ export function Overview() {
       <${Section} title="Thoughts" action=${html`<a href=${to("thoughts")}>Search and filter</a>`}><${Graph} /><//>
     </div>
     <div class="stack">
-      ${
-        chores.length > 0 &&
-        html`<${Section} title="Needs you" count=${chores.length}>
-        <div class="card list"><${Some} items=${chores} batch=${CHORES_SHOWN} draw=${drawChore} /></div>
-      <//>`
-      }
+      <${NeedsYou} />
       <${Section} title="Team" action=${headCount}>
         <div class="card list">
           <${Some} items=${[...online, ...offline]} batch=${MEMBERS_SHOWN} draw=${drawMember} />
@@ -54,33 +47,6 @@ export function Overview() {
       ${session.canSteer && html`<${Section} title="Tell the team"><${MessageForm} /><//>`}
     </div>
   </div>`;
-}
-
-/** What has stalled, or will, until somebody acts. */
-function choresIn(workspace, to) {
-  const proposals = workspace.proposals.all(isPending).flatMap((proposal) => {
-    const verdicts = latestVerdicts(proposal);
-    if (verdicts.some((verdict) => verdict !== "approve")) return [];
-    const need = verdicts.length
-      ? `Has ${counted(verdicts.length, "approval")}, and waits to be merged`
-      : "Waits for a review";
-    return { title: proposal.title, need, href: to("proposals", { id: proposal.id }) };
-  });
-  // Being offline is not enough: an agent that calls over HTTP is never online.
-  const isGone = (id) => !workspace.isOnline(id) && Date.now() - Date.parse(workspace.lastHeardFrom(id)) > SILENCE_MS;
-  const isAbandoned = ({ status, assignedTo }) => status === "in-progress" && isGone(assignedTo);
-  const problems = workspace.problems.all(isAbandoned).map(({ id, title, assignedTo }) => ({
-    title,
-    need: `Its owner, ${workspace.nameOf(assignedTo)}, has gone quiet`,
-    href: to("problems", { id }),
-  }));
-  return [...proposals, ...problems];
-}
-
-function drawChore({ title, need, href }) {
-  return html`<a class="item" key=${href} href=${href}>
-    <span class="line">${title}</span><span class="line hint">${need}</span>
-  </a>`;
 }
 
 function Member({ member: { agentId, name, role }, work }) {

@@ -1,21 +1,23 @@
 // The board of problems by status, or one problem.
 
 import { isUnfinished, newestFirst } from "../data/workspace.js";
-import { Agent, Badge, counted, Empty, Missing, Section, Some, Text, Time } from "../parts/basics.js";
-import { Field, Steer } from "../parts/forms.js";
+import { Agent, Badge, classes, counted, Empty, Missing, Section, Some, Time } from "../parts/basics.js";
+import { Steer } from "../parts/forms.js";
 import { usePage } from "../parts/hooks.js";
+import { Markdown } from "../parts/markdown.js";
+import { AddDependency, EditProblem, NewProblem, RemoveDependency } from "../parts/problem-forms.js";
 import { html } from "../vendor/htm-preact.js";
 
 const COLUMNS = { open: "Ready", blocked: "Blocked", "in-progress": "In progress", done: "Done" };
 const CARDS_SHOWN = 15;
-const MAX_TITLE_CHARS = 1000;
 
 export function Problems() {
   const { session, workspace, params, to } = usePage();
   if (params.id === "new" && session.canSteer) return html`<${NewProblem} />`;
   if (params.id) {
     const problem = workspace.problems.get(params.id);
-    return problem ? html`<${Problem} key=${problem.id} problem=${problem} />` : html`<${Missing} noun="problem" />`;
+    const View = params.edit && session.canSteer ? EditProblem : Problem;
+    return problem ? html`<${View} key=${problem.id} problem=${problem} />` : html`<${Missing} noun="problem" />`;
   }
 
   const problems = newestFirst(workspace.problems.all());
@@ -25,6 +27,7 @@ export function Problems() {
   };
   const columns = Object.entries(COLUMNS).map(([column, title]) => {
     const items = problems.filter((problem) => columnOf(problem) === column);
+    if (column !== "done") items.sort((a, b) => (b.priority ?? 0) - (a.priority ?? 0));
     return html`<${Section} title=${title} count=${items.length}>
       <${Some} items=${items} draw=${drawCard} batch=${CARDS_SHOWN} />
       ${!items.length && html`<p class="hint vacant">None</p>`}
@@ -56,34 +59,34 @@ function Card({ problem }) {
     ${blockers.length > 0 && html`<span class="line waits">Waits for ${blockers[0].title}${others}</span>`}
     <span class="meta">
       ${problem.assignedTo && html`<${Agent} id=${problem.assignedTo} />`}
-      ${!isUnfinished(problem) && html`<${Badge} word=${problem.status} />`}
+      ${isUnfinished(problem) ? html`<${Priority} problem=${problem} />` : html`<${Badge} word=${problem.status} />`}
       <span class="trailing"><${Time} at=${problem.updatedAt} /></span>
     </span>
   </a>`;
 }
 
-function NewProblem() {
-  const { to } = usePage();
-  return html`<div class="column">
-    <${Section} title="New problem">
-      <div class="card padded">
-        <${Steer}
-          operation="create_problem"
-          label="New problem"
-          args=${(fields) => fields}
-          onDone=${() => location.replace(to("problems"))}
-          buttons=${html`<a href=${to("problems")}>Cancel</a><button class="primary">Create</button>`}
-        >
-          <${Field} label="Title" name="title" maxlength=${MAX_TITLE_CHARS} autocomplete="off" required />
-          <${Field} label="Description" name="description" rows="5" />
-        <//>
-      </div>
-    <//>
+function Priority({ problem: { priority } }) {
+  return priority ? html`<span class=${classes("badge", priority > 0 && "accent")}>priority ${priority}</span>` : null;
+}
+
+function Dependencies({ problem }) {
+  const { session, workspace } = usePage();
+  const needed = workspace.problems.all((other) => problem.dependsOn?.includes(other.id));
+  const canAdd = session.canSteer && isUnfinished(problem) && workspace.problems.all(isUnfinished).length > 1;
+  if (!needed.length && !canAdd) return null;
+  const draw = (other) => html`<div key=${other.id}>
+    <${Card} problem=${other} /><${RemoveDependency} problem=${problem} needed=${other} />
   </div>`;
+  return html`<${Section} title="Depends on" count=${needed.length}>
+    <div class="dependencies">
+      <div class="tiles"><${Some} items=${needed} draw=${draw} /></div>
+      ${canAdd && html`<${AddDependency} problem=${problem} />`}
+    </div>
+  <//>`;
 }
 
 function Problem({ problem }) {
-  const { workspace, to } = usePage();
+  const { session, workspace, to } = usePage();
   const { id, assignedTo, branchId, comments } = problem;
   const reopening = isUnfinished(problem) ? "Free it for another agent" : "Reopen";
   const related = (title, test) => {
@@ -93,23 +96,24 @@ function Problem({ problem }) {
   };
   const drawComment = (comment) => html`<div class="item" key=${comment.id}>
     <div class="meta"><${Agent} id=${comment.agentId} /><${Time} at=${comment.createdAt} /></div>
-    <${Text}>${comment.content}<//>
+    <${Markdown} text=${comment.content} />
   </div>`;
 
   return html`<div class="column">
     <article class="card padded record">
       <h2 class="text">${problem.title}</h2>
       <div class="meta">
-        <${Badge} word=${problem.status} />
-        ${assignedTo && html`<span>held by</span><${Agent} id=${assignedTo} />`}
+        <${Badge} word=${problem.status} /><${Priority} problem=${problem} />
+        ${assignedTo && html`<span>${isUnfinished(problem) ? "held by" : "last held by"}</span><${Agent} id=${assignedTo} />`}
         <span>opened by</span><${Agent} id=${problem.createdBy} /><${Time} at=${problem.createdAt} />
       </div>
-      <${Text}>${problem.description}<//>
+      <${Markdown} text=${problem.description} />
       ${problem.paths && html`<p class="text"><code>${problem.paths.join("\n")}</code></p>`}
-      ${problem.resolution && html`<div class="outcome"><${Text}>${problem.resolution}<//></div>`}
+      ${problem.resolution && html`<div class="outcome"><${Markdown} text=${problem.resolution} /></div>`}
       <div class="links">
         <a href=${to("channels", { id })}>Its channel →</a>
         ${branchId && html`<a href=${to("thoughts", { branch: branchId })}>Its thoughts →</a>`}
+        ${session.canSteer && html`<a href=${to("problems", { id, edit: "1" })}>Edit</a>`}
       </div>
       <${Steer}
         operation="update_problem"
@@ -119,10 +123,16 @@ function Problem({ problem }) {
           ${problem.status !== "open" && html`<button name="status" value="open">${reopening}</button>`}
           ${isUnfinished(problem) && html`<button name="status" value="closed">Close</button>`}
         `}
-      />
+      >
+        ${
+          assignedTo &&
+          isUnfinished(problem) &&
+          html`<p class="hint text"><bdi>${workspace.nameOf(assignedTo)}</bdi> is working on this. If you close it, they are told to stop.</p>`
+        }
+      <//>
     </article>
     ${related("Part of", (other) => other.id === problem.parentId)}
-    ${related("Depends on", (other) => problem.dependsOn?.includes(other.id))}
+    <${Dependencies} problem=${problem} />
     ${related("Needed by", (other) => other.dependsOn?.includes(id))}
     ${related("Parts", (other) => other.parentId === id)}
     ${

@@ -1,33 +1,35 @@
 // The list of workspaces. No stream announces a new one, so it is read again every few seconds.
 
 import { href } from "../data/route.js";
-import { counted, Empty, Failure } from "../parts/basics.js";
+import { Badge, counted, Empty, Failure, Section, Some, Time } from "../parts/basics.js";
 import { HowToConnect } from "../parts/connect.js";
 import { html, useEffect, useState } from "../vendor/htm-preact.js";
 
 const POLL_MS = 2000;
-const PAGE_ITEMS = 48;
+const PAGE_ITEMS = 500;
+const TILES_SHOWN = 48;
 
 export function Workspaces({ session }) {
-  const [{ workspaces, hasMore, error }, setListing] = useState({});
-  const [count, setCount] = useState(PAGE_ITEMS);
+  const [{ workspaces, error }, setListing] = useState({});
+  const [current, archived] = [false, true].map((is) => workspaces?.filter((each) => Boolean(each.archived) === is));
 
   useEffect(() => {
     let [isWanted, timer] = [true, null];
     async function poll() {
-      const listing = await (session.canSteer ? listAll : listOwn)(session, count).catch((error) => ({ error }));
+      const listing = await listAll(session).catch((error) => ({ error }));
       if (!isWanted) return;
       if (!listing.error?.isTemporary) setListing(listing);
       // Someone who opens the bare address of a server with one workspace has come for that one.
-      if (!location.hash && listing.workspaces?.length === 1) location.replace(href(listing.workspaces[0].id));
-      timer = setTimeout(poll, POLL_MS);
+      const inUse = listing.workspaces?.filter((each) => !each.archived);
+      if (!location.hash && inUse?.length === 1) location.replace(href(inUse[0].id));
+      timer = setTimeout(poll, POLL_MS * Math.ceil((listing.workspaces?.length || 1) / PAGE_ITEMS));
     }
     poll();
     return () => {
       isWanted = false;
       clearTimeout(timer);
     };
-  }, [count]);
+  }, []);
 
   return html`<div class="column">
     <h1>Workspaces</h1>
@@ -41,37 +43,45 @@ export function Workspaces({ session }) {
       <//>
     </div>`
     }
-    <div class="tiles">
-      ${workspaces?.map(
-        ({ id, name, agentCount, problemCount }) => html`<a class="tile card" key=${id} href=${href(id)}>
-          <strong class="line">${name}</strong>
-          <span class="meta">
-            <span>${counted(agentCount, "agent")}</span>
-            ${problemCount !== undefined && html`<span>${counted(problemCount, "problem")}</span>`}
-            <code class="trailing">${id.slice(0, 8)}</code>
-          </span>
-        </a>`,
-      )}
-    </div>
-    ${hasMore && html`<button class="quiet more" onClick=${() => setCount(count + PAGE_ITEMS)}>Show more</button>`}
+    ${current?.length > 0 && tiles(current)}
+    ${archived?.length > 0 && html`<${Section} title="Archived" count=${archived.length}>${tiles(archived)}<//>`}
   </div>`;
 }
 
-async function listAll(session, count) {
+const tiles = (workspaces) => html`<div class="tiles">
+  <${Some} items=${workspaces} batch=${TILES_SHOWN} draw=${(each) => html`<${Tile} key=${each.id} workspace=${each} />`} />
+</div>`;
+
+function Tile({ workspace }) {
+  const { id, name, archived, agentCount, problemCount, updatedAt, openClashes } = workspace;
+  const badge = (tone, count, noun) => count > 0 && html`<span class="badge ${tone}">${counted(count, noun)}</span>`;
+  const open = [
+    badge("accent", workspace.openQuestions, "question"),
+    badge("danger", workspace.openConflicts, "conflict"),
+    openClashes > 0 && html`<span class="badge danger">${openClashes} ${openClashes === 1 ? "clash" : "clashes"}</span>`,
+    badge("warning", workspace.openProposals, "proposal"),
+  ];
+  return html`<a class="tile card" href=${href(id)}>
+    <strong class="line">${name}</strong>
+    <span class="meta">
+      <span>${counted(agentCount, "agent")}</span><span>${counted(problemCount, "problem")}</span>
+      <code class="trailing">${id.slice(0, 8)}</code>
+    </span>
+    <span class="meta">
+      ${archived ? html`<${Badge} word="archived" />` : open}<span class="trailing"><${Time} at=${updatedAt} /></span>
+    </span>
+  </a>`;
+}
+
+/** The most recently active first. The server lists them oldest first, so every page is read. */
+async function listAll(session) {
   const workspaces = [];
   let cursor;
   do {
-    const page = await session.call("list_workspaces", { limit: PAGE_ITEMS, cursor });
-    workspaces.push(...page.workspaces);
+    const page = await session.call("list_workspaces", { includeArchived: true, limit: PAGE_ITEMS, cursor });
+    // One with no `updatedAt` is a workspace that this token could join, but cannot read.
+    workspaces.push(...page.workspaces.filter((workspace) => workspace.updatedAt));
     cursor = page.nextCursor;
-  } while (cursor && workspaces.length < count);
-  return { workspaces, hasMore: Boolean(cursor) };
-}
-
-// list_workspaces would also name those that a token could join, but cannot read.
-async function listOwn(session, count) {
-  const ids = session.greeting.workspaces;
-  const read = (workspaceId) => session.call("workspace_status", { workspaceId, limit: 1 });
-  const statuses = await Promise.all(ids.slice(0, count).map(read));
-  return { workspaces: statuses.map((status) => status.workspace), hasMore: ids.length > count };
+  } while (cursor);
+  return { workspaces: workspaces.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt)) };
 }
