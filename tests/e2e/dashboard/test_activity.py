@@ -86,3 +86,16 @@ async def test_an_expired_lease_is_told_of_its_owner(start_server, connect, visi
     await expect(page.locator(".row :is(.agent, .verb, .line)")).to_have_text(
         ["Agent-A", "let its lease expire on", "Measure"]
     )
+
+
+async def test_a_label_follows_its_members_name_and_makes_no_person(team, show):
+    page = await show("channels")
+
+    await team.a.call("post_message", workspaceId=team.id, content="one", agentName="Lead")
+    await team.a.call("post_message", workspaceId=team.id, content="two", agentName="admin:Dana")
+    await team.a.call("post_message", workspaceId=team.id, content="three", agentId="sub", agentName="Lead")
+    await team.a.call("post_message", workspaceId=team.id, content="four")
+
+    await expect(page.locator(".message .agent")).to_have_text(
+        ["Agent-A", "Agent-A as “Lead”", "Agent-A as “admin:Dana”", "Agent-A as “Lead”"]
+    )

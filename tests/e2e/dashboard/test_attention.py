@@ -73,7 +73,7 @@ async def test_workspaces_are_listed_by_last_activity_with_what_is_open(connect,
     server = start_server()
     team = await Team.assemble(connect, server)
     for number in range(50):
-        await team.b.call("create_workspace", name=f"later {number}")
+        await team.b.call("create_workspace", name=f"later {number}", description="")
     page = await visit(f"{server.url}/#/")
     await expect(page.locator(".tile").first).to_contain_text("later 49")
 

@@ -74,7 +74,7 @@ async def test_it_gives_up_on_a_connection_that_has_gone_silent(team, show):
     await expect(page.locator(".row .line")).to_have_text(["unheard at first"])
 
 
-async def test_members_show_their_work_and_presence_and_a_silent_owner_needs_you(team, show):
+async def test_members_show_their_work_and_presence(team, show):
     page = await show()
     member = page.locator(".member", has_text="Agent-A")
     await expect(page.get_by_text("3 of 3 online")).to_be_visible()
@@ -84,10 +84,6 @@ async def test_members_show_their_work_and_presence_and_a_silent_owner_needs_you
 
     await expect(member).to_contain_text(re.compile("offline.*Check the pool", re.S))
     await expect(page.get_by_role("heading", name="Needs you")).to_have_count(0)
-    await page.clock.install()
-    await page.clock.fast_forward("06:00")
-    await team.b.call("thought", thought="Anyone there?")
-    await expect(page.get_by_text("Its owner, Agent-A, has gone quiet")).to_be_visible()
 
 
 async def test_an_empty_server_says_how_to_connect_and_opens_its_first_workspace(

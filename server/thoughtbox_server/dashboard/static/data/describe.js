@@ -78,6 +78,8 @@ const DESCRIBERS = new Map(
     agent_joined: (data) => ({ verb: "joined", text: `@${data.handle}` }),
     agent_left: (data) => ({ verb: data.removed ? "removed a member" : "left", text: `@${data.handle}` }),
     workspace_archived: (data) => ({ verb: `${data.archived ? "archived" : "reopened"} the workspace` }),
+    redaction_started: (data) => ({ verb: `began to erase the text of event ${data.seq}`, text: data.reason }),
+    redaction_finished: (data) => ({ verb: `erased the text of event ${data.seq}`, text: data.reason }),
     coordinator_changed: (data) => ({ verb: "made coordinator", text: data.coordinator.name }),
   }),
 );
@@ -92,7 +94,7 @@ export const KINDS = {
   clashes: ["clash", "overlap"],
   proposals: ["proposal"],
   consensus: ["consensus"],
-  team: ["agent", "workspace", "coordinator", "invite"],
+  team: ["agent", "workspace", "coordinator", "invite", "redaction"],
 };
 
 /** `more` holds further text for a search. An event of a later release goes by its type. */

@@ -2,7 +2,7 @@
 
 import { Follower } from "./follower.js";
 import { Link } from "./link.js";
-import { drawNow, redraw } from "./redraw.js";
+import { drawNow } from "./redraw.js";
 
 const SECRET = "thoughtbox.secret";
 const NAME = "thoughtbox.name";
@@ -22,7 +22,7 @@ export class Session {
     this.#link = new Link(url, {
       opened: () => this.#arrive(),
       closed: () => this.#become(this.status === "locked" ? "locked" : "offline"),
-      pushed: (frame) => this.follower?.receive(frame),
+      pushed: (frame) => this.#receive(frame),
     });
   }
 
@@ -60,7 +60,16 @@ export class Session {
     this.greeting = await this.call("hello", { admin: true, name });
     this.name = name;
     localStorage.setItem(NAME, name);
-    redraw();
+    // Until they are drawn again, the forms still ask for a name.
+    drawNow();
+  }
+
+  #receive(frame) {
+    this.follower?.receive(frame);
+    if (!this.follower?.workspace.holdsErasedText) return;
+    // The drawing follows the workspace afresh. It cannot wait, as the views on the screen need a follower.
+    this.follow(null);
+    drawNow();
   }
 
   async #arrive() {

@@ -17,6 +17,7 @@ const TABLES = new Map([
 export const isUnfinished = (problem) => ["open", "in-progress"].includes(problem.status);
 export const isPending = (proposal) => ["open", "reviewing"].includes(proposal.status);
 export const isOpen = (conflict) => conflict.status === "open";
+// The server gives such an id only to the author of an event with `admin`, and records have the id alone.
 export const isPerson = (agentId) => Boolean(agentId?.startsWith(PERSON_PREFIX));
 export const newestFirst = (records) => records.toSorted((a, b) => b.createdAt.localeCompare(a.createdAt));
 
@@ -47,7 +48,14 @@ export class Workspace {
   attention = { items: [], counts: {}, questions: [] };
   /** Each is called with every new event. */
   listeners = new Set();
+  /** Whether a redaction has finished since the workspace was read, so that all of this must be read again. */
+  holdsErasedText = false;
+  /** The names under which members joined, also of those who have left. */
   #names = new Map();
+  /** The last `agentName` of each id. A caller chooses it freely. */
+  #labels = new Map();
+  /** For each delegate, the id of the one that it acts for. */
+  #principals = new Map();
   #hues = new Map();
 
   constructor(id) {
@@ -60,6 +68,7 @@ export class Workspace {
     if (TABLES.has(subject)) this[TABLES.get(subject)].put(data, seq);
     this.#changedAt.set(subject, seq);
     if (type === "workspace_archived") this.about = { ...this.about, archived: data.archived };
+    if (type === "redaction_finished") this.holdsErasedText = true;
     if (type === "agent_joined") this.putMember(data, seq);
     if (type === "agent_left") this.members.remove(data.agentId, seq);
     if (type === "coordinator_changed") {
@@ -82,7 +91,9 @@ export class Workspace {
   /** Take from an event, however old, what no list tells. */
   learnFrom(event) {
     const { type, data, seq, agentId, agentName } = event;
-    if (agentName) this.#names.set(agentId, agentName);
+    if (agentName) this.#labels.set(agentId, agentName);
+    if (event.onBehalfOf) this.#principals.set(agentId, event.onBehalfOf);
+    if (type === "agent_joined") this.#names.set(data.agentId, data.name);
     if (type === "claim_status_changed") this.claims.put(data, seq);
     if (type === "thought_added" && data.branchId) this.branches.add(data.branchId);
     if (agentId) this.lastActs.put({ memberId: event.onBehalfOf ?? agentId, event }, seq);
@@ -95,8 +106,16 @@ export class Workspace {
   }
 
   nameOf(agentId) {
-    if (isPerson(agentId)) return this.#names.get(agentId) ?? agentId.slice(PERSON_PREFIX.length);
-    return this.members.get(agentId)?.name ?? this.#names.get(agentId) ?? agentId ?? "Anonymous";
+    if (isPerson(agentId)) return agentId.slice(PERSON_PREFIX.length);
+    return this.#names.get(agentId) ?? this.#labels.get(agentId) ?? agentId ?? "Anonymous";
+  }
+
+  /** Who truly wrote something, and what they called themselves in it, if that differs. */
+  bylineOf(agentId, label) {
+    const principal = this.#principals.get(agentId) ?? agentId;
+    const called = label ?? this.nameOf(agentId);
+    const name = isPerson(principal) || this.#names.has(principal) ? this.nameOf(principal) : called;
+    return { name, alias: called === name ? null : called };
   }
 
   /** A CSS class. Members are coloured in the order they joined, and other agents by their ids. */

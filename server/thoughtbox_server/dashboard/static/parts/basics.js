@@ -38,10 +38,12 @@ export function Badge({ word }) {
   return html`<span class=${classes("badge", TONES.get(word))}>${word.replaceAll("-", " ")}</span>`;
 }
 
-export function Agent({ id, name }) {
+export function Agent({ id, name: label }) {
   const { workspace } = usePage();
+  const { name, alias } = workspace.bylineOf(id, label);
   return html`<span class="agent ${workspace.hueOf(id)}">
-    <bdi>${name ?? workspace.nameOf(id)}</bdi>${isPerson(id) && html`<${Badge} word="person" />`}
+    <bdi>${name}</bdi>${isPerson(id) && html`<${Badge} word="person" />`}
+    ${alias && html`<bdi class="alias" dir="ltr" title=${alias}> as “${alias}”</bdi>`}
   </span>`;
 }
 
