@@ -153,7 +153,9 @@ async def measure_under_load(browser, team, rate, seconds, faults):
 async def lag_ms(page, team):
     """How long one more write takes to show, behind whatever backlog the page has. Every view counts problems."""
     count = page.locator(".tabs a[href$=problems] .count")
-    before = int(await count.text_content()) if await count.count() else 0
+    # The backlog may open and finish a problem, so the count to wait for is two above the settled one.
+    await team.call(0, "create_problem", title="The last but one", description="")
+    before = (await team.call(0, "workspace_digest"))["problemSummary"]["open"]
     start = time.monotonic()
     await team.call(0, "create_problem", title="The last", description="")
     await count.filter(has_text=str(before + 1)).wait_for()
