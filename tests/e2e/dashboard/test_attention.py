@@ -26,6 +26,7 @@ async def test_questions_lead_count_in_the_title_and_are_answered_in_place(team,
 
     await expect(page).to_have_title("(2) Overview · incident")
     assert any("No, keep it" in each["text"] for each in (await team.a.call("wait"))["notices"])
+    await expect(page.get_by_label("Your answer")).to_have_count(1)
     await expect(page.get_by_label("Your answer")).to_have_value("Half an ans")
 
 
