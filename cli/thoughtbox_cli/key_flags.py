@@ -20,9 +20,9 @@ def add_key_flags(parser: argparse.ArgumentParser) -> None:
     for name, about in _KEYS.items():
         flag, variable = _flag(name), _variable(name)
         either = parser.add_mutually_exclusive_group()
-        either.add_argument(flag, type=_not_blank, metavar="KEY", help=f"{about} ({variable})")
+        either.add_argument(flag, type=not_blank, metavar="KEY", help=f"{about} ({variable})")
         either.add_argument(
-            f"{flag}-file", type=_not_blank, metavar="FILE", help=f"read {flag} from a file ({variable}_FILE)"
+            f"{flag}-file", type=not_blank, metavar="FILE", help=f"read {flag} from a file ({variable}_FILE)"
         )
 
 
@@ -72,7 +72,7 @@ def _variable(name: str) -> str:
     return f"THOUGHTBOX_{name.upper()}"
 
 
-def _not_blank(text: str) -> str:
+def not_blank(text: str) -> str:
     if not text.strip():
         raise argparse.ArgumentTypeError("it is blank; give a value, or leave it out")
     return text

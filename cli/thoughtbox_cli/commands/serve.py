@@ -14,7 +14,7 @@ from thoughtbox_cli import exit_codes
 from thoughtbox_cli.environment import DEFAULT_PORT
 from thoughtbox_cli.failure import Failure
 from thoughtbox_cli.judge_flags import add_judge_flags, endpoint_of
-from thoughtbox_cli.key_flags import add_key_flags, keys_of
+from thoughtbox_cli.key_flags import add_key_flags, keys_of, not_blank
 
 DEFAULT_MODEL = "default"
 MIN_WEBHOOK_SECRET_BYTES = 24
@@ -38,11 +38,11 @@ def add_to(commands: Any) -> None:
         )
 
     option(
-        "--host", "HOST", _not_blank, "the address to listen on; beyond loopback it needs --key", "127.0.0.1"
+        "--host", "HOST", not_blank, "the address to listen on; beyond loopback it needs --key", "127.0.0.1"
     )
     option("--port", "PORT", _port, "the port to listen on, or 0 for any free one", str(DEFAULT_PORT))
-    option("--data", "DATA_DIR", _not_blank, "the folder of the SQLite store, by default in your data folder")
-    option("--redis", "REDIS_URL", _not_blank, "keep everything in this Redis, which several nodes can share")
+    option("--data", "DATA_DIR", not_blank, "the folder of the SQLite store, by default in your data folder")
+    option("--redis", "REDIS_URL", not_blank, "keep everything in this Redis, which several nodes can share")
     add_key_flags(parser)
     option("--lease", "LEASE", _seconds, "seconds that a silent agent keeps its problem or its role", "1800")
     option(
@@ -80,13 +80,13 @@ def add_to(commands: Any) -> None:
         "--semantic",
         nargs="?",
         const=DEFAULT_MODEL,
-        type=_not_blank,
+        type=not_blank,
         default=os.environ.get("THOUGHTBOX_SEMANTIC") or None,
         metavar="MODEL",
         help="also find contradictions by meaning, with an NLI model: a name on Hugging Face, a folder, or "
         f"{DEFAULT_MODEL} (THOUGHTBOX_SEMANTIC)",
     )
-    option("--embedder", "EMBEDDER", _not_blank, "with --semantic, the model that finds the nearest claims")
+    option("--embedder", "EMBEDDER", not_blank, "with --semantic, the model that finds the nearest claims")
     parser.add_argument(
         "--allow-origin",
         action="append",
@@ -168,12 +168,6 @@ What to try next:
   Connect from Python       async with thoughtbox_client.Client("{url}", agent_id="ada") as ada: ...
 
 Ctrl+C stops the server."""
-
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise argparse.ArgumentTypeError("it is blank; give a value, or leave it out")
-    return text
 
 
 def _port(text: str) -> int:

@@ -17,6 +17,7 @@ from thoughtbox_protocol.operations.claims import (
 )
 from thoughtbox_protocol.plain import quote
 from thoughtbox_reasoning import Conflict, ledger
+from thoughtbox_reasoning.bylines import PERSON
 from thoughtbox_reasoning.ledger import SuspectedConflict
 from thoughtbox_server.domain.claim_checks import HOW_TO_SETTLE, Ruling, as_events, emit_changes
 from thoughtbox_server.domain.claim_views import conflict_view, listed_view
@@ -48,7 +49,7 @@ def flag_conflict(state: State, call: Call, args: FlagConflict) -> Decision[Flag
     claim_ledger, actor = state.claims.ledger, call.actor
     for pair in args.pairs:
         _check_pair(state, pair)
-    label = "a person" if actor.is_admin else state.members.label(actor.principal)
+    label = PERSON if actor.is_admin else state.members.label(actor.principal)
     conflicts = []
     for pair in args.pairs:
         flag = ledger.Flag(pair.claim_id, pair.against, pair.reason, actor.author, label, actor.is_admin)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from thoughtbox_cli.paging import Fields, pages, read_all
 from thoughtbox_client import Client
 from thoughtbox_protocol.limits import MAX_PAGE_ITEMS
-from thoughtbox_reasoning.bylines import byline, of_member
+from thoughtbox_reasoning.bylines import PERSON, byline, of_member
 from thoughtbox_reasoning.text import clip
 from thoughtbox_reasoning.thoughts import MAIN
 
@@ -39,7 +39,7 @@ class History:
         self.last_event, data = event, event["data"]
         # A member goes by its handle, since it can call itself anything.
         if event.get("admin") and event.get("agentId"):
-            self.names[event["agentId"]] = byline("a person", event.get("agentName"))
+            self.names[event["agentId"]] = byline(PERSON, event.get("agentName"))
         match event["type"]:
             case "workspace_created":
                 self.workspace = data
