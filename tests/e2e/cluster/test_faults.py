@@ -37,7 +37,8 @@ async def test_a_failover_that_waits_for_no_replica_is_caught(tmp_path):
 
 @pytest.mark.parametrize("kind", ["drop_replies_to_clients", "drop_replies_from_redis"])
 async def test_a_store_that_forgets_receipts_is_caught(tmp_path, kind):
-    drops = [Fault(kind, node, 0.5) for node in range(NODES)]
+    # A drop doubles nothing unless it catches the commit of a keyed write, so one for each node can be too few.
+    drops = [Fault(kind, node, 0.5) for node in range(NODES)] * 4
     report = await run(tmp_path, writes=400, faults=drops, seed=SEED, flaw="forget_receipts")
     assert report.breaches["doubled"], str(report)
     assert not report.breaches["lost"], str(report)
