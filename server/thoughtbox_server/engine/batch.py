@@ -1,6 +1,7 @@
 """Commands, and the batch in which several of them share one lock, one append and one fsync."""
 
 import asyncio
+import gc
 import logging
 import os
 import time
@@ -25,6 +26,9 @@ MAX_EVENT_BYTES = MAX_FRAME_BYTES - KIB
 MAX_BATCH_BYTES = 4096 * KIB
 # Deciding blocks the event loop, so a batch ends after this long, to let other logs and sockets run.
 MAX_BATCH_S = 0.02
+# Python collects when allocations outnumber frees. A long retraction frees as much as it allocates, so all its
+# objects would be left to one collection, which stops every thread.
+EVENTS_PER_COLLECTION = 1000
 
 logger = logging.getLogger(__name__)
 
@@ -99,6 +103,8 @@ class Batch:
         if not isinstance(event, ThoughtAdded):
             self.indexes.extend(index_entries_for(self.state.log_id, event))
         self.state.apply(event)
+        if not len(self.entries) % EVENTS_PER_COLLECTION:
+            gc.collect(1)
 
 
 class Command(Struct, Generic[T], eq=False):

@@ -30,6 +30,7 @@ from thoughtbox_server.storage.ports import (
     within_bytes,
 )
 from thoughtbox_server.storage.sqlite.database import (
+    MAX_ROWS_PER_STATEMENT,
     Row,
     SqliteDatabase,
     execute_for,
@@ -268,10 +269,12 @@ class SqliteLogs(Logs):
 
 def _insert(db: sqlite3.Connection, table: str, rows: list[Row]) -> None:
     """The last value of each row is its large one."""
-    if sum([len(row[-1]) for row in rows]) <= MAX_BYTES_PER_STATEMENT:
-        execute_for(db, f"INSERT INTO {table} {{rows}}", rows)
-    else:
-        db.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * len(rows[0]))})", rows)
+    for start in range(0, len(rows), MAX_ROWS_PER_STATEMENT):
+        some = rows[start : start + MAX_ROWS_PER_STATEMENT]
+        if sum([len(row[-1]) for row in some]) <= MAX_BYTES_PER_STATEMENT:
+            execute_for(db, f"INSERT INTO {table} {{rows}}", some)
+        else:
+            db.executemany(f"INSERT INTO {table} VALUES ({','.join('?' * len(some[0]))})", some)
 
 
 def _head(db: sqlite3.Connection, log_id: str) -> Position:
