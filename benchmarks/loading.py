@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.claim_cost import finding, own_subject
-from benchmarks.measure import cpu_seconds, run_calls
+from benchmarks.measure import cpu_seconds, report, run_calls
 from tests.support import wire
 from tests.support.formulas import pigeonhole
 from tests.support.server import Server
@@ -160,16 +160,6 @@ async def hard_formulas(server, holes):
             await asyncio.gather(*(each.call("check_claim", claim=claim, **places[each]) for each in clients))
 
         yield check
-
-
-def report(label, unit, pairs, limit):
-    ratios = [ours / base for base, ours in pairs if base] or [float("nan")]
-    base, ours = (statistics.median(side) for side in zip(*pairs, strict=True))
-    print(
-        f"{label:<52}{base:8.2f} {unit:<2} {ours:8.2f} {unit:<2}  {statistics.median(ratios):.2f}× "
-        f"({min(ratios):.2f} to {max(ratios):.2f}{f'; limit {limit}×' if limit else ''})",
-        flush=True,
-    )
 
 
 async def compare_loads(baseline, ours, where, token, rounds):

@@ -50,10 +50,15 @@ async def compare(label, baseline, subject, rounds, limit):
         order = (baseline, subject)[:: -1 if number % 2 else 1]
         costs = {measure: await measure() for measure in order}
         pairs.append((costs[baseline], costs[subject]))
+    report(label, "µs", pairs, limit)
+
+
+def report(label, unit, pairs, limit=None):
+    """Print the medians of each round's (baseline, subject), and the median and range of their ratios."""
     ratios = [ours / base for base, ours in pairs if base] or [float("nan")]
     base, ours = (statistics.median(side) for side in zip(*pairs, strict=True))
     print(
-        f"{label:<44}{base:8.0f} µs {ours:8.0f} µs   {statistics.median(ratios):.2f}× "
-        f"({min(ratios):.2f} to {max(ratios):.2f}; limit {limit}×)",
+        f"{label:<52}{base:9.2f} {unit:<2} {ours:9.2f} {unit:<2}  {statistics.median(ratios):.2f}× "
+        f"({min(ratios):.2f} to {max(ratios):.2f}{f'; limit {limit}×' if limit else ''})",
         flush=True,
     )
