@@ -45,7 +45,7 @@ _IMPORTED_FIELDS = (
 )
 # Fields dropped without a note: they are recomputed, or were only options of the call.
 _IGNORED_FIELDS = (
-    *("timestamp", "sessionId", "contentHash", "parentHash", "mergedHash", "claims"),
+    *("timestamp", "sessionId", "contentHash", "parentHash", "mergedHash", "claims", "author"),
     *("includeGuide", "verbose", "sessionTitle", "sessionTags"),
 )
 _MAX_FIELDS_NAMED = 20

@@ -141,7 +141,8 @@ async def test_our_own_session_json_keeps_its_hashes(exported, start_server, con
     file.write_text(await cli_for(source).text(*ask, "limit=4"))
     assert "Thoughts are missing" in (await cli_for(target)("import", file)).stderr
     file.write_text(await cli_for(source).text(*ask))
-    await cli_for(target).text("import", file, "--private")
+    done = await cli_for(target)("import", file, "--private")
+    assert (done.returncode, "no place for" in done.stdout + done.stderr) == (0, False)
 
     async def hashes(server):
         return [each["contentHash"] for each in (await cli_for(server).json("timeline"))["thoughts"]]
