@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import ssl
 from collections.abc import Awaitable, Callable
 
 from thoughtbox_cli import exit_codes
@@ -68,26 +69,31 @@ async def _connect(client: Client, urls: list[str], is_admin: bool) -> None:
 
 
 async def _require_listener(urls: list[str]) -> None:
-    reasons = await asyncio.gather(*map(_knock, urls))
-    if all(reasons):
+    failures = await asyncio.gather(*map(_knock, urls))
+    if all(failures):
+        advice = "Start one with `thoughtbox serve`, or check --url and THOUGHTBOX_URL."
+        if any(isinstance(each, ssl.SSLCertVerificationError) for each in failures):
+            advice = "Check the host's name, or set SSL_CERT_FILE to the certificate of its authority."
         raise Failure(
-            f"no server answers at {', '.join(reasons)}. "
-            "Start one with `thoughtbox serve`, or check --url and THOUGHTBOX_URL.",
+            f"no server answers at {', '.join(map(_describe, urls, failures))}. {advice}",
             code=Unavailable.code,
             exit_code=exit_codes.UNREACHABLE,
         )
 
 
-async def _knock(url: str) -> str:
-    """The address and why it does not answer, or nothing if it does."""
+async def _knock(url: str) -> BaseException | None:
+    """Why the address does not answer, or None if it does."""
     try:
         connection = await Connection.open(url, lambda frame, size_bytes: None, KNOCK_TIMEOUT_S)
     except Unavailable as error:
-        cause = error.__cause__
-        reason = "connection refused" if isinstance(cause, ConnectionRefusedError) else str(cause or error)
-        return f"http{url.removeprefix('ws').removesuffix('/ws')} ({reason.rstrip('.')})"
+        return error.__cause__ or error
     await connection.close()
-    return ""
+    return None
+
+
+def _describe(url: str, failure: BaseException | None) -> str:
+    reason = "connection refused" if isinstance(failure, ConnectionRefusedError) else str(failure)
+    return f"http{url.removeprefix('ws').removesuffix('/ws')} ({reason.rstrip('.')})"
 
 
 def _failure(error: ThoughtboxError) -> Failure:

@@ -1,7 +1,10 @@
+import asyncio
 import json
+import ssl
 
 import pytest
 
+from tests.support.certificates import self_signed
 from tests.support.server import thoughtbox
 from tests.support.team import Team
 from thoughtbox_cli import remote
@@ -16,6 +19,19 @@ def test_a_server_that_is_down_is_one_line(bound, command):
     (line,) = done.stderr.splitlines()
     assert f"no server answers at {url} (connection refused)" in line
     assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (4, "unavailable")
+
+
+async def test_a_certificate_that_is_not_trusted_is_named_with_its_fix(tmp_path):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(*self_signed(tmp_path))
+    async with await asyncio.start_server(
+        lambda _, writer: writer.close(), "127.0.0.1", ssl=context
+    ) as proxy:
+        url = f"https://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+        done = await asyncio.to_thread(thoughtbox, "status", "--url", url)
+    (line,) = done.stderr.splitlines()
+    assert "certificate verify failed" in line
+    assert ("SSL_CERT_FILE" in line, "thoughtbox serve" in line) == (True, False)
 
 
 def test_a_server_that_never_answers_is_given_up_on(bound):

@@ -2,12 +2,11 @@
 
 import asyncio
 import secrets
-import subprocess
 
 import pytest
 
 from tests.e2e.cluster.helpers import contents_of, post, post_until_answered, stored_events, until
-from tests.support.programs import find_program
+from tests.support.certificates import self_signed
 from tests.support.redis import DURABLE, SentinelServer
 from tests.support.server import free_port, thoughtbox
 from tests.support.wire import eventually
@@ -56,10 +55,7 @@ async def test_a_user_needs_only_our_keys_and_channels(redis, start_node, assemb
 
 
 async def test_tls_is_verified(start_redis, start_node, assemble, tmp_path):
-    certificate, key, port = tmp_path / "redis.crt", tmp_path / "redis.key", free_port()
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -addext subjectAltName=IP:127.0.0.1"
-    command = [find_program("openssl", apt="openssl"), *request.split(), "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)  # noqa: ASYNC221
+    (certificate, key), port = self_signed(tmp_path), free_port()
     start_redis(tls_port=port, tls_cert_file=certificate, tls_key_file=key, tls_ca_cert_file=certificate)
     options = f"ssl_ca_certs={certificate}&ssl_certfile={certificate}&ssl_keyfile={key}"
 
