@@ -80,15 +80,20 @@ class SearchIndex:
     def close(self) -> None:
         self._db.close()
 
-    def add(self, entries: Sequence[Entry]) -> None:
+    def add(self, entries: Sequence[Entry]) -> int:
+        """Returns the seq of the last of them that finishes a redaction, or 0."""
+        redacted_at = 0
         with self._db:
             for entry in entries:
                 try:
                     event = event_of(entry)
                 except Damaged:
                     continue  # every read of a damaged log carries a warning
+                if isinstance(event, events.RedactionFinished):
+                    redacted_at = event.seq
                 for part in self._note(event):
                     self._insert(event, part)
+        return redacted_at
 
     def newest(self, expression: str, up_to_seq: int, limit: int) -> list[int]:
         """The rowids of the last documents that match."""

@@ -19,7 +19,6 @@ T = TypeVar("T")
 MAX_INDEXES = 128
 # Other workspaces' searches get the thread between two pages.
 PAGE_EVENTS = 250
-_ENDS_REDACTION = b'{"type":"redaction_finished"'
 
 logger = logging.getLogger(__name__)
 
@@ -84,9 +83,9 @@ class LiveIndex:
             page = await read_page(self._logs, self._log_id, start.seq, head.seq, PAGE_EVENTS, start)
             if start == START:
                 self.began_at = head.seq
-            if any(entry.seq > self.began_at and _ENDS_REDACTION in entry.body[:64] for entry in page):
+            redacted_at = await self.run(lambda index, page=page: index.add(page))  # type: ignore[misc]
+            if redacted_at > self.began_at:
                 raise HistoryChanged("The log was redacted while it was searched.", "Call again.")
-            await self.run(lambda index, page=page: index.add(page))  # type: ignore[misc]
             self.position = page[-1].position
         if self.position != head:
             raise HistoryChanged("The log changed while it was searched.", "Call again.")
