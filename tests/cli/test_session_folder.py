@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.server import thoughtbox
 from thoughtbox_cli.data_files import DataFile
 from thoughtbox_cli.failure import Failure
 from thoughtbox_server.transfer.framing import BadFile
@@ -80,6 +81,13 @@ def test_a_damaged_folder_is_refused_by_the_file_at_fault(tmp_path, file, text, 
         (tmp_path / file).write_text(text)
     with pytest.raises((Failure, BadFile), match=said):
         convert(tmp_path)
+
+
+def test_verify_takes_the_folder_as_import_does(tmp_path):
+    done = thoughtbox("verify", write_folder(tmp_path))
+
+    assert done.returncode == 0
+    assert f"the session can be imported ({len(THOUGHTS)} thoughts)" in done.stdout
 
 
 def test_one_thoughts_file_points_to_its_folder(tmp_path):

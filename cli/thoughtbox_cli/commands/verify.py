@@ -2,12 +2,14 @@
 
 import argparse
 import os
+from pathlib import Path
 
 from thoughtbox_cli import exit_codes
 from thoughtbox_cli.files import STANDARD_INPUT, label
 from thoughtbox_cli.names import find_workspace
 from thoughtbox_cli.paging import Fields
 from thoughtbox_cli.remote import with_client
+from thoughtbox_cli.session_folder import MANIFEST
 from thoughtbox_cli.terminal import counted, indented, inline, print_json
 from thoughtbox_client import Client
 
@@ -23,8 +25,10 @@ def run(arguments: argparse.Namespace) -> int | None:
 def _is_file(typed: str | None) -> bool:
     if not typed:
         return False
+    # Only a session's folder counts, since a project's may well share its name with a workspace.
     # Unlike Path's, these two answer for a name that is too long to be a file's.
-    exists = os.path.exists(typed) and not os.path.isdir(typed)  # noqa: PTH110, PTH112
+    path = Path(typed, MANIFEST) if os.path.isdir(typed) else typed  # noqa: PTH112
+    exists = os.path.exists(path)  # noqa: PTH110
     return exists or typed == STANDARD_INPUT or typed.lower().endswith((".json", ".jsonl"))
 
 
