@@ -71,6 +71,24 @@ def raised_by(state: State, new: Sequence[events.Event]) -> Iterator[tuple[event
             yield cause, of_proposal(state, proposal)
 
 
+def seq_of_text(state: State, cause: events.Event, item: Attention) -> int:
+    """The event from which `text_in` reads a raised item's text. A proposal's cause may be only a thought."""
+    return state.proposals.created_at_seq[item.id] if item.kind == "proposal" else cause.seq
+
+
+def text_in(event: events.Event) -> str:
+    match event:
+        case events.QuestionAsked():
+            return of_question(event.data).text
+        case events.ConflictDetected():
+            return clip(event.data.explanation, MAX_TEXT_CHARS)
+        case events.ClashDetected():
+            return of_clash(event.data).text
+        case events.LeaseExpired() | events.ProposalCreated():
+            return event.data.title
+    return ""
+
+
 def _may_start_a_wait(proposal: Proposal) -> bool:
     """Whether its newest review is an approval, and not just one more for a proposal that could be merged."""
     *earlier, newest = proposal.reviews

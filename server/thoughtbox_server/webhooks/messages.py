@@ -7,9 +7,7 @@ import re
 
 import msgspec
 
-from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.operations.people import Attention
-from thoughtbox_protocol.records import Workspace
 from thoughtbox_reasoning import terminal_safe
 
 _TYPES = {
@@ -22,16 +20,28 @@ _TYPES = {
 _MENTION = re.compile(r"(?<![^\W_])@(?=\w)")
 
 
-def body_of(workspace: Workspace, event: Event, item: Attention) -> bytes:
+class Subject(msgspec.Struct, frozen=True):
+    """All that a body says, but for the item's text, which is in the event at `text_seq`."""
+
+    workspace_id: str
+    workspace_name: str
+    seq: int
+    at: str
+    item: Attention
+    text_seq: int
+
+
+def body_of(subject: Subject, text: str) -> bytes:
+    item = msgspec.structs.replace(subject.item, text=text)
     event_type, headline = _TYPES[item.kind]
     headline = headline.format(who=", ".join(item.handles), status=item.status)
-    about = {"workspaceId": workspace.id, "workspaceName": workspace.name, "seq": event.seq}
+    about = {"workspaceId": subject.workspace_id, "workspaceName": subject.workspace_name, "seq": subject.seq}
     return msgspec.json.encode(
         {
             "type": event_type,
-            "timestamp": event.at,
+            "timestamp": subject.at,
             "data": about | msgspec.to_builtins(item),
-            "text": _chat_text(f"[{workspace.name}] {headline}: {item.text}"),
+            "text": _chat_text(f"[{subject.workspace_name}] {headline}: {item.text}"),
             "mrkdwn": False,
             "unfurl_links": False,
             "unfurl_media": False,

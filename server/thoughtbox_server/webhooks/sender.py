@@ -83,14 +83,14 @@ class _Sender:
 
     async def _post(self, message: Message) -> str | None:
         """Returns why it failed, if it did. That never quotes the address, which for Slack is a secret."""
-        timestamp = now_ms() // 1000
+        body, timestamp = await self._outbox.body(message), now_ms() // 1000
         headers = {
             "content-type": "application/json",
             "webhook-id": message.id,
             "webhook-timestamp": str(timestamp),
-            "webhook-signature": signature(self._webhook.secret, message.id, timestamp, message.body),
+            "webhook-signature": signature(self._webhook.secret, message.id, timestamp, body),
         }
-        request = self._client.stream("POST", self._webhook.url, content=message.body, headers=headers)
+        request = self._client.stream("POST", self._webhook.url, content=body, headers=headers)
         try:
             # The reply's body is never read, so its size does not matter.
             async with asyncio.timeout(TIMEOUT_S), request as reply:

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.full_workspace import admin_of, readings
 from tests.support.server import thoughtbox
+from tests.support.stored import stored_bytes
 from tests.support.team import Team
 from tests.support.wire import eventually
 from thoughtbox_server.engine import redaction
@@ -27,14 +28,6 @@ async def team(connect, own_server):
 
 def redact(team, agent, result):
     return agent.call("redact", workspaceId=team.id, seq=result, reason="A password")
-
-
-def stored_bytes(server, request):
-    if not server.redis_url:
-        return b"".join(each.read_bytes() for each in server.data.iterdir())
-    with request.getfixturevalue("shared_redis").client(int(server.redis_url.rpartition("/")[2])) as redis:
-        readers = {b"stream": redis.xrange, b"hash": redis.hgetall, b"string": redis.get}
-        return repr([readers.get(redis.type(key), repr)(key) for key in redis.scan_iter()]).encode()
 
 
 async def all_that_is_read(team, wire):

@@ -9,13 +9,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.support.server import thoughtbox
+from tests.support.stored import stored_bytes
 from tests.support.team import Team
 from tests.support.wire import eventually
+from thoughtbox_server.engine import redaction
 from thoughtbox_server.webhooks import sender
 from thoughtbox_server.webhooks.messages import signature
 
 SECRET = b"twenty-four bytes or so!"
 ENV = {"THOUGHTBOX_WEBHOOK_SECRET": f"whsec_{base64.b64encode(SECRET).decode()}"}
+PASTED = "hunter2zebra"
 QUICK = {(sender, "POLL_INTERVAL_S"): 0.05, (sender, "RETRY_DELAYS_S"): (0.2,) * 300}
 
 
@@ -112,10 +115,63 @@ async def test_every_event_arrives_through_a_kill_while_the_receiver_is_down(sta
         "proposal_waiting",
         "question_asked",
     ]
+    listed = (
+        await (await connect(server, bearer=team.lead.token)).call("needs_attention", workspaceId=team.id)
+    )["items"]
+    assert {each["data"]["text"] for each in receiver.accepted.values()} == {each["text"] for each in listed}
     for each in receiver.requests:
         message_id, timestamp = each.headers["webhook-id"], each.headers["webhook-timestamp"]
         assert each.headers["webhook-signature"] == signature(SECRET, message_id, timestamp, each.body)
     assert "private-path" not in server.stderr
+
+
+async def test_a_redaction_reaches_the_messages_that_wait(start, receiver, connect, request):
+    server = start()
+    team = await Team.assemble(connect, server)
+    here = {"workspaceId": team.id}
+    claimed = await team.a.call("thought", **here, thought=f"CLAIM: the password is {PASTED}")
+    other = await team.b.call("thought", **here, thought="CLAIM: nobody can sign in")
+    first, second = (each["claims"][0]["claimId"] for each in (claimed, other))
+    await team.b.call("flag_conflict", **here, pairs=[{"claimId": first, "against": second, "reason": "No"}])
+    proposed = await team.a.call("create_proposal", **here, title=PASTED, description="", sourceBranch="main")
+    await team.review(team.b, proposed["proposalId"], "request-changes")
+    await team.a.call("thought", **here, thought="A reply to that")
+    asked = await ask(team, f"Is it {PASTED}?")
+    await ask(team)
+    await until(lambda: "could not be reached" in server.stderr)
+
+    for each in (claimed, proposed, asked):
+        await team.a.call("redact", **here, seq=each["seq"], reason="A password")
+
+    assert PASTED.encode() not in stored_bytes(server, request)
+    receiver.listen()
+    sent = await receiver.has(5)
+    assert PASTED not in json.dumps(sent)
+    assert sorted(each["data"]["text"] for each in sent) == ["Which database?", *["[redacted]"] * 4]
+
+
+@pytest.mark.sqlite_only
+async def test_a_workspaces_messages_wait_while_its_redaction_is_unfinished(start, receiver, connect):
+    # With no such function, the server fails between starting the redaction and rewriting the store.
+    server = start(constants={(redaction, "pages"): None})
+    team, other = await Team.assemble(connect, server), await Team.assemble(connect, server)
+    asked = await ask(team, PASTED)
+    assert "error" in await team.a.ask("redact", workspaceId=team.id, seq=asked["seq"], reason="A password")
+    server.kill()
+    receiver.listen()
+    server.constants |= {(sender, "RETRY_DELAYS_S"): (1,)}
+    receiver.status = 500
+    server.start()
+    # By its second attempt, the first message has been due for longer than its own delay.
+    await ask(other, agent=await connect(server, bearer=other.a.token))
+    await until(lambda: "failed for the last time" in server.stderr and len(receiver.requests) >= 2)
+    assert [each for each in receiver.requests if PASTED.encode() in each.body] == []
+
+    server.kill()
+    server.constants, receiver.status = QUICK, 200
+    (server.folder / "stderr").write_text("")
+    server.start()
+    await until(lambda: "[redacted]" in [each["data"]["text"] for each in receiver.accepted.values()])
 
 
 async def test_two_nodes_send_each_once_and_one_takes_over_from_the_other(
@@ -194,6 +250,7 @@ async def test_a_proposal_is_announced_each_time_it_comes_to_wait_and_mentions_s
 
     *waits, asked = await receiver.has(4)
     assert [each["data"]["status"] for each in waits] == ["review", "review again", "merge"]
+    assert {each["data"]["text"] for each in waits} == {"Fix it"}
     assert (asked["data"]["text"], asked["mrkdwn"]) == (question, False)
     assert asked["text"] == (
         "[incident] Question from agent-a: "

@@ -24,6 +24,7 @@ class Proposals:
     def __init__(self) -> None:
         self.catalog: Catalog[Proposal] = Catalog("proposal", "list_proposals")
         self.authors: dict[str, str | None] = {}
+        self.created_at_seq: dict[str, int] = {}
         self.standings: dict[str, dict[str | None, Standing]] = {}
 
     def __getitem__(self, proposal_id: str) -> Proposal:
@@ -36,9 +37,10 @@ class Proposals:
         by_index = heapq.merge(*map(self.catalog.numbered, PENDING), key=lambda each: each[0])
         return (proposal for _, proposal in by_index)
 
-    def create(self, proposal: Proposal, author: str | None) -> None:
+    def create(self, proposal: Proposal, author: str | None, seq: int) -> None:
         self.put(proposal)
         self.authors[proposal.id] = author
+        self.created_at_seq[proposal.id] = seq
         self.standings[proposal.id] = {}
 
     def review(self, proposal: Proposal, reviewer: str | None) -> None:

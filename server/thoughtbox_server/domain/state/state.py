@@ -162,7 +162,7 @@ class State:
                 self.redacting, self.last_redaction_seq = None, event.seq
                 self.redacted_seqs.add(redaction.seq)
             case events.ProposalCreated(data=proposal):
-                self.proposals.create(proposal, event.principal)
+                self.proposals.create(proposal, event.principal, event.seq)
                 self.inbox.tell_everyone(event, "review_wanted", proposal.id)
             case events.ProposalReviewed(data=proposal):
                 self.proposals.review(proposal, event.principal)
