@@ -159,7 +159,7 @@ class Agents:
         )
         if agent.token_hash != token_hash:
             await self._directory.delete(_TOKENS, token_hash)
-            raise _taken(agent_id)
+            raise _taken(agent)
         _log("Registered", agent, made_by or agent_id)
         return agent
 
@@ -207,7 +207,7 @@ class Agents:
             )
             agent = await self._claim(agent) if keep else agent
         if agent.parent_id not in (parent.principal, parent.guest_id):
-            raise _taken(agent_id)
+            raise _taken(agent)
         return agent
 
     async def _store_with_token(self, agent: Agent, token: str | None) -> None:
@@ -252,8 +252,13 @@ def _check_not_reserved(agent_id: str) -> None:
         raise Forbidden(f"The id {quote(agent_id)} is reserved.", "Choose another agentId.")
 
 
-def _taken(agent_id: str) -> Forbidden:
+def _taken(agent: Agent) -> Forbidden:
+    if agent.token_serial and not agent.token_hash:
+        return Forbidden(
+            f"The id {quote(agent.agent_id)} belongs to an agent whose token was revoked.",
+            "If it is yours, ask the admin for reissue_token. Otherwise choose another agentId.",
+        )
     return Forbidden(
-        f"The id {quote(agent_id)} belongs to another agent.",
+        f"The id {quote(agent.agent_id)} belongs to another agent.",
         "If it is yours, show its token, in hello or as agentToken. Otherwise choose another agentId.",
     )

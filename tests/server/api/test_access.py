@@ -130,7 +130,8 @@ async def test_a_revoked_agent_is_out_until_the_admin_reissues_its_token(team, s
     assert "error" in await team.a.reply(waiting)
     await team.a.refused("unauthenticated", "thought", thought="as nobody, then")
     await team.a.refused("unauthenticated", "hello", token=team.a.token)
-    await team.a.refused("forbidden", "register", name="A", agentId=team.a.agent_id, token=team.a.token)
+    again = {"name": "A", "agentId": team.a.agent_id, "token": team.a.token}
+    assert "was revoked" in (await team.a.refused("forbidden", "register", **again))["message"]
 
     await team.a.call("hello", token=(await admin.call("reissue_token", agentId=team.a.agent_id))["token"])
     assert (await team.a.call("thought", thought="back"))["branchId"] == f"agent-a/{problem}"
