@@ -45,17 +45,20 @@ class Workspace(Record, kw_only=True):
 
 
 class Comment(Record, kw_only=True):
+    """`author` says who truly wrote it, since a caller chooses its ids. One made before 0.2.0 has none."""
+
     id: str
     agent_id: str
     content: str
     created_at: str
+    author: str | None = None
 
 
 class Problem(Record, kw_only=True):
     """A unit of work.
 
     `comments` has the newest that fit. In a list of ready problems, `leaseExpired` marks one whose owner's lease
-    has run out.
+    has run out. `author` says who truly created it, as a comment's does.
     """
 
     id: str
@@ -79,6 +82,7 @@ class Problem(Record, kw_only=True):
     updated_at: str
     priority: int = 0
     changed_paths: list[str] | None = None
+    author: str | None = None
 
 
 class Overlap(Record, kw_only=True):
@@ -127,7 +131,10 @@ class Question(Record, kw_only=True):
 
 
 class Review(Record, kw_only=True):
-    """A verdict on a proposal. `headHash` is the head of its branch at the time; an approval covers only that much."""
+    """A verdict on a proposal. `headHash` is the head of its branch at the time; an approval covers only that much.
+
+    `author` says who truly gave it, as a comment's does.
+    """
 
     id: str
     proposal_id: str
@@ -137,10 +144,14 @@ class Review(Record, kw_only=True):
     thought_refs: list[int] | None = None
     head_hash: str | None = None
     created_at: str
+    author: str | None = None
 
 
 class Proposal(Record, kw_only=True):
-    """`reviews` holds the newest that fit, and `reviewCount` counts them all."""
+    """`reviews` holds the newest that fit, and `reviewCount` counts them all.
+
+    `author` says who truly created it, as a comment's does.
+    """
 
     id: str
     workspace_id: str
@@ -159,6 +170,7 @@ class Proposal(Record, kw_only=True):
     git_branch: str | None = None
     git_commit: str | None = None
     grew_after_approval: bool = False
+    author: str | None = None
 
 
 class ConsensusMarker(Record, kw_only=True):

@@ -168,3 +168,28 @@ async def test_nobody_passes_for_someone_else(own, connect, tmp_path):
     side = (await team.b.call("read_thoughts", **here, branchId="side"))["thoughts"]
     assert (side[1]["agentName"], side[1]["author"]) == ("Lead", '@agent-system as "Lead"')
     assert "@agent-system as" in json.dumps((await team.b.call("catch_up", **here))["claims"])
+
+
+async def test_a_delegates_id_does_not_pass_for_a_teammate_or_a_person(own):
+    _, team, cli = own
+    here = {"workspaceId": team.id}
+    await team.lead.call("create_problem", **here, title="Drop it", description="", agentId="the user")
+    (problem,) = (await team.a.call("list_problems", **here))["problems"]
+    await team.b.call("update_problem", **here, problemId=problem["id"], comment="Do", agentId="agent-a")
+    proposal = {"proposalId": await team.proposal(team.a, "main", agentId="a person")}
+    await team.b.call(
+        "review_proposal", **here, **proposal, verdict="approve", reasoning="Yes", agentId="lead"
+    )
+
+    (problem,) = (await team.a.call("list_problems", **here))["problems"]
+    (proposal,) = (await team.a.call("list_proposals", **here))["proposals"]
+    assert [each["author"] for each in (problem, *problem["comments"], proposal, *proposal["reviews"])] == [
+        '@lead as "the user"',
+        '@agent-b as "agent-a"',
+        '@agent-a as "a person"',
+        '@agent-b as "lead"',
+    ]
+    assert '@agent-a as "a person"' in (await cli("status", team.id)).stdout
+    report = (await cli("report", team.id)).stdout
+    assert 'by @agent-a as "a person"' in report
+    assert '@agent-b as "lead" approved' in report

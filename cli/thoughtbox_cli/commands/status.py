@@ -135,7 +135,7 @@ def _show_proposals(proposals: list[Fields], names: dict[str, str]) -> None:
         [
             (each["id"][:SHORT_ID_CHARS], "dim"),
             each["title"],
-            _name(each["createdBy"], names),
+            _name(each["createdBy"], names, each.get("author")),
             _verdicts(each["reviews"]) or ("needs a review", "yellow"),
         ]
         for each in proposals
@@ -149,8 +149,8 @@ def _verdicts(reviews: list[Fields]) -> str:
     return ", ".join(f"{number} {verdict}" for verdict, number in Counter(latest.values()).items())
 
 
-def _name(agent_id: str, names: dict[str, str]) -> Cell:
-    return names.get(agent_id) or (agent_id and _not_a_member(agent_id)), "cyan"
+def _name(agent_id: str, names: dict[str, str], author: str | None = None) -> Cell:
+    return names.get(agent_id) or author or (agent_id and _not_a_member(agent_id)), "cyan"
 
 
 def _not_a_member(agent_id: str) -> str:

@@ -1,4 +1,4 @@
-"""Adding the true author to stored thoughts and messages, as they are read."""
+"""The true author of a record. Thoughts and messages get theirs as they are read, and others as they are made."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -7,7 +7,12 @@ from msgspec.structs import replace
 
 from thoughtbox_protocol.events import Event
 from thoughtbox_protocol.records import Thought
+from thoughtbox_server.domain.rules import Call
 from thoughtbox_server.domain.state import State
+
+
+def author_of(state: State, call: Call) -> str:
+    return state.members.byline(call.actor.principal, call.actor.name)
 
 
 def signer(state: State) -> Callable[[Iterable[Event]], list[Any]]:

@@ -28,6 +28,7 @@ from thoughtbox_protocol.operations.problems import (
 )
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Comment, Problem
+from thoughtbox_server.domain.authors import author_of
 from thoughtbox_server.domain.leases import freed, has_lapsed, owners, ready, require_owner_or_coordinator
 from thoughtbox_server.domain.overlaps import normalize_paths, overlaps_of
 from thoughtbox_server.domain.paging import Window, newest_that_fit, take_page
@@ -92,7 +93,11 @@ def update_problem(state: State, call: Call, args: UpdateProblem) -> Decision[Pr
     )
     if args.comment:
         comment = Comment(
-            id=call.new_id(), agent_id=call.actor.author, content=args.comment, created_at=call.now
+            id=call.new_id(),
+            agent_id=call.actor.author,
+            content=args.comment,
+            created_at=call.now,
+            author=author_of(state, call),
         )
         comments = newest_that_fit([*problem.comments, comment])
         problem = replace(problem, comments=comments, comment_count=problem.comment_count + 1)
@@ -215,6 +220,7 @@ def _open(
         description=args.description,
         priority=args.priority,
         created_by=call.actor.author,
+        author=author_of(state, call),
         status="open",
         comments=[],
         parent_id=parent_id,

@@ -18,6 +18,7 @@ from thoughtbox_protocol.operations.proposals import (
 )
 from thoughtbox_protocol.plain import quote
 from thoughtbox_protocol.records import Proposal, Review
+from thoughtbox_server.domain.authors import author_of
 from thoughtbox_server.domain.claim_checks import emit_checked
 from thoughtbox_server.domain.claims import merge_objections
 from thoughtbox_server.domain.leases import require_not_displaced
@@ -43,6 +44,7 @@ def create_proposal(state: State, call: Call, args: CreateProposal) -> Decision[
         title=args.title,
         description=args.description,
         created_by=call.actor.author,
+        author=author_of(state, call),
         source_branch=branch,
         problem_id=problem_id,
         git_branch=args.git_branch,
@@ -65,6 +67,7 @@ def review_proposal(state: State, call: Call, args: ReviewProposal) -> Decision[
         id=call.new_id(),
         proposal_id=proposal.id,
         reviewer_id=call.actor.author,
+        author=author_of(state, call),
         verdict=args.verdict,
         reasoning=args.reasoning,
         thought_refs=args.thought_refs,

@@ -40,6 +40,8 @@ class History:
         # A member goes by its handle, since it can call itself anything.
         if event.get("admin") and event.get("agentId"):
             self.names[event["agentId"]] = byline(PERSON, event.get("agentName"))
+        elif parent := self.names.get(event.get("onBehalfOf", "")):
+            self.names[event["agentId"]] = byline(parent, event["agentId"])
         match event["type"]:
             case "workspace_created":
                 self.workspace = data

@@ -111,10 +111,13 @@ export class Workspace {
   }
 
   /** Who truly wrote something, and what they called themselves in it, if that differs. */
-  bylineOf(agentId, label) {
+  bylineOf(agentId, label, author) {
     const principal = this.#principals.get(agentId) ?? agentId;
+    const isKnown = isPerson(principal) || this.#names.has(principal);
+    // A delegate whose events the page has not read. Its id and label are its parent's choice.
+    if (!isKnown && author) return { name: author, alias: null };
     const called = label ?? this.nameOf(agentId);
-    const name = isPerson(principal) || this.#names.has(principal) ? this.nameOf(principal) : called;
+    const name = isKnown ? this.nameOf(principal) : called;
     return { name, alias: called === name ? null : called };
   }
 

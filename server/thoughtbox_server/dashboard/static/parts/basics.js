@@ -38,9 +38,9 @@ export function Badge({ word }) {
   return html`<span class=${classes("badge", TONES.get(word))}>${word.replaceAll("-", " ")}</span>`;
 }
 
-export function Agent({ id, name: label }) {
+export function Agent({ id, name: label, author }) {
   const { workspace } = usePage();
-  const { name, alias } = workspace.bylineOf(id, label);
+  const { name, alias } = workspace.bylineOf(id, label, author);
   return html`<span class="agent ${workspace.hueOf(id)}">
     <bdi>${name}</bdi>${isPerson(id) && html`<${Badge} word="person" />`}
     ${alias && html`<bdi class="alias" dir="ltr" title=${alias}> as “${alias}”</bdi>`}

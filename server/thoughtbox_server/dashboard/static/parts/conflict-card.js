@@ -89,7 +89,7 @@ export function Source({ claim }) {
   const [place, status] = [placeOfRef(claim.thoughtRef), workspace.statusOf(claim)];
   const { branch, number } = splitPlace(place ?? "");
   return html`<div class="meta">
-    <${Agent} id=${claim.agentId} name=${claim.agentName} />
+    <${Agent} id=${claim.agentId} name=${claim.agentName} author=${claim.author} />
     ${
       place
         ? html`<a class="place" href=${to("thoughts", { thought: place })}><${Branch} name=${branch} />#${number}</a>`

@@ -85,7 +85,7 @@ function ThoughtRow({ thought, isRevised, isDisputed }) {
   return html`
     <span class=${classes("line", isRevised && "struck")}>${oneLine(thought.thought)}</span>
     <span class="meta">
-      <${Agent} id=${thought.agentId} name=${thought.agentName} />
+      <${Agent} id=${thought.agentId} name=${thought.agentName} author=${thought.author} />
       ${isDisputed && html`<${Badge} word="conflict" />`}
       ${thought.mergedHash && html`<${Badge} word="merge" />`}
       ${thought.isRevision && html`<${Badge} word="revises #${thought.revisesThought}" />`}

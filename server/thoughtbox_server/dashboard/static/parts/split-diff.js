@@ -78,7 +78,7 @@ function Step({ thought, isMarked }) {
   return html`<div class=${classes("step", isMarked && "marked")}>
     <div class="meta">
       <a href=${to("thoughts", { thought: placeOf(thought) })}>#${thought.thoughtNumber}</a>
-      <${Agent} id=${thought.agentId} name=${thought.agentName} />
+      <${Agent} id=${thought.agentId} name=${thought.agentName} author=${thought.author} />
       ${isMarked && html`<${Badge} word="conflict" />`}
     </div>
     <${Revised} branch=${branchOf(thought)} by=${follower.revisions.of(thought)} />

@@ -64,7 +64,7 @@ function Channel({ problemId, sought }) {
   const messages = feed.events.slice(0, count).map(
     ({ seq, data }) => html`<article class="item message" key=${seq} tabindex="-1" aria-current=${seq === sought ? "true" : null}>
       <div class="meta">
-        <${Agent} id=${data.agentId} name=${data.agentName} />
+        <${Agent} id=${data.agentId} name=${data.agentName} author=${data.author} />
         ${data.sentBy && html`<span>sent by</span><${Agent} id=${data.sentBy} />`}
         ${data.to && html`<span>to</span><${Agent} id=${data.to} />`}
         <a href=${to("channels", { message: data.id, seq })} title="Link to this message"><${Time} at=${data.timestamp} /></a>

@@ -95,7 +95,7 @@ function Problem({ problem }) {
     return items.length > 0 && html`<${Section} title=${title} count=${items.length}>${tiles}<//>`;
   };
   const drawComment = (comment) => html`<div class="item" key=${comment.id}>
-    <div class="meta"><${Agent} id=${comment.agentId} /><${Time} at=${comment.createdAt} /></div>
+    <div class="meta"><${Agent} id=${comment.agentId} author=${comment.author} /><${Time} at=${comment.createdAt} /></div>
     <${Markdown} text=${comment.content} />
   </div>`;
 
@@ -105,7 +105,7 @@ function Problem({ problem }) {
       <div class="meta">
         <${Badge} word=${problem.status} /><${Priority} problem=${problem} />
         ${assignedTo && html`<span>${isUnfinished(problem) ? "held by" : "last held by"}</span><${Agent} id=${assignedTo} />`}
-        <span>opened by</span><${Agent} id=${problem.createdBy} /><${Time} at=${problem.createdAt} />
+        <span>opened by</span><${Agent} id=${problem.createdBy} author=${problem.author} /><${Time} at=${problem.createdAt} />
       </div>
       <${Markdown} text=${problem.description} />
       ${problem.paths && html`<p class="text"><code>${problem.paths.join("\n")}</code></p>`}

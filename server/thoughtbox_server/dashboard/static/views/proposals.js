@@ -51,14 +51,14 @@ function Card({ proposal }) {
   const { id, title, override } = proposal;
   const drawReview = (review) => html`<div class="review" key=${review.id}>
     <div class="meta">
-      <${Agent} id=${review.reviewerId} /><${Badge} word=${review.verdict} /><${Time} at=${review.createdAt} />
+      <${Agent} id=${review.reviewerId} author=${review.author} /><${Badge} word=${review.verdict} /><${Time} at=${review.createdAt} />
     </div>
     <${Markdown} text=${review.reasoning} />
   </div>`;
   return html`<article class="card padded record">
     <h2 class="text">${params.id ? title : html`<a href=${to("proposals", { id })}>${title}</a>`}</h2>
     <div class="meta">
-      <${Badge} word=${proposal.status} /><${Agent} id=${proposal.createdBy} />
+      <${Badge} word=${proposal.status} /><${Agent} id=${proposal.createdBy} author=${proposal.author} />
       <${Branch} name=${proposal.sourceBranch} /><${Time} at=${proposal.createdAt} />
     </div>
     <${Markdown} text=${proposal.description} />

@@ -80,7 +80,7 @@ function Details({ place, thought, claims, related }) {
 
   return html`
     <div class="meta">
-      <${Agent} id=${thought.agentId} name=${thought.agentName} /><${Branch} name=${branch} />
+      <${Agent} id=${thought.agentId} name=${thought.agentName} author=${thought.author} /><${Branch} name=${branch} />
       <${Time} at=${thought.timestamp} />
     </div>
     <${Revised} branch=${branch} by=${follower.revisions.of(thought)} params=${params} />
