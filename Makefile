@@ -51,7 +51,7 @@ screenshot: $(INSTALLED)  ## Make docs/dashboard.png again
 	$(BIN)/python -m tools.screenshot
 
 bench: $(INSTALLED) bench-peers  ## Measure most of the figures in docs/figures.md
-	for each in write_cost read_cost search_cost claim_cost related conflicts hook_cost clashes bridge_start dashboard growth; do \
+	for each in replicas write_cost read_cost search_cost claim_cost related conflicts hook_cost clashes bridge_start dashboard growth; do \
 		$(BIN)/python -m benchmarks.$$each || exit; \
 	done
 
