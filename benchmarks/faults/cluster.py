@@ -86,7 +86,15 @@ async def start_cluster(folder, store, flaw=None, replicas="all"):
                 stack.push(await asyncio.to_thread(server.start))
             to_clients = await stack.enter_async_context(Proxy(server.port))
             nodes.append(Node(name, server, clock, to_clients, to_redis))
-        yield Cluster(nodes, redis, replica_set)
+        cluster = Cluster(nodes, redis, replica_set)
+        try:
+            yield cluster
+        except Exception as error:
+            # The writers cannot tell a server that died from one that hangs.
+            for name, server in cluster.servers.items():
+                if (code := server.process.poll()) is not None:
+                    error.add_note(f"{name} had exited with code {code}.")
+            raise
 
 
 async def _let_proxies_finish(tasks_before):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.faults.cluster import NODES, STORES
+from benchmarks.faults.cluster import NODES, STORES, start_cluster
 from benchmarks.faults.nemesis import KINDS, Fault, plan
 from benchmarks.faults.run import run
 
@@ -27,6 +27,16 @@ async def test_nothing_is_lost_doubled_or_reordered_under_each_kind_of_fault(tmp
     assert any(call.result and not call.has_key for call in report.history.calls)
     assert report.history.disputes
     assert any(call.error for call in report.history.calls if call.operation == "claim_problem")
+
+
+async def test_a_run_that_stalls_names_the_server_that_died(tmp_path):
+    async def stall():
+        async with start_cluster(tmp_path, "sqlite") as cluster:
+            cluster.nodes[0].server.kill()
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError, match="node-0 had exited with code -9"):
+        await stall()
 
 
 async def test_a_failover_that_waits_for_no_replica_is_caught(tmp_path):
