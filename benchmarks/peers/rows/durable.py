@@ -2,7 +2,8 @@
 
 Each writer has a connection of its own and one write in flight. JetStream's payload is our whole request, and a
 stream stands for a workspace. Every acknowledged write must then be in the store's own count.
-Each write has a key, as the SDK sends, or a Nats-Msg-Id. The last row has none, to show what a key costs.
+Each write has a key, as the SDK sends, or a Nats-Msg-Id. One workspace also takes writes with none, to show
+what a key costs.
 """
 
 import time
@@ -18,31 +19,32 @@ from benchmarks.peers.systems.thoughtbox import Thoughtbox, ThoughtboxOnRedis
 
 STORES = {Thoughtbox.name: "SQLite", ThoughtboxOnRedis.name: "Redis"}
 ONE_STREAM = f"{JetStream.name}, and one stream for all"
+NO_KEY = "the same thoughts with no key"
 
 
 async def run(stack, size):
     systems = installing.available(stack, Thoughtbox, ThoughtboxOnRedis, JetStream, LaxJetStream)
     payload = (await (await systems[0].workspace()).writer()).compose()
     turn = size.seconds / 2
-    together = f"{size.writers} writers in one workspace"
     shapes = (
-        (together, 1, size.writers, True, (1.5, 3)),
-        (f"{size.writers} writers in {size.writers} workspaces", size.writers, 1, True, (0.8, 1.5)),
-        ("one writer, one at a time", 1, 1, True, (0.5, 1)),
-        (together, 1, size.writers, False, ()),
+        (f"{size.writers} writers in one workspace", 1, size.writers, (1.5, 3)),
+        (f"{size.writers} writers in {size.writers} workspaces", size.writers, 1, (0.8, 1.5)),
+        ("one writer, one at a time", 1, 1, (0.5, 1)),
     )
-    for label, topics, each, is_keyed, bounds in shapes:
+    for label, topics, each, bounds in shapes:
         measures = {}
         for system in systems:
-            measures[system.name] = await prepare(system, payload, topics, each, turn, is_keyed)
+            measures[system.name] = await prepare(system, payload, topics, each, turn)
+            if system.name in STORES and each > 1:
+                measures[system.name, NO_KEY] = await prepare(system, payload, 1, each, turn, is_keyed=False)
             if system.name == JetStream.name and topics > 1:
-                measures[ONE_STREAM] = await prepare(system, payload, 1, topics, turn, is_keyed)
+                measures[ONE_STREAM] = await prepare(system, payload, 1, topics, turn)
         values = await interleave(size.rounds, measures)
-        for figure in figures(label, values, bounds, is_keyed):
+        for figure in figures(label, values, bounds):
             yield figure
 
 
-async def prepare(system, payload, topic_count, writers_each, seconds, is_keyed):
+async def prepare(system, payload, topic_count, writers_each, seconds, *, is_keyed=True):
     make = (
         partial(system.workspace, writers_each) if system.name in STORES else partial(system.topic, payload)
     )
@@ -65,12 +67,14 @@ async def prepare(system, payload, topic_count, writers_each, seconds, is_keyed)
     return measure
 
 
-def figures(label, values, bounds, is_keyed):
+def figures(label, values, bounds):
     rates, costs = part(values, "rate"), part(values, "cpu")
     for name in filter(values.get, STORES):
-        work = f"{'Keyed' if is_keyed else 'Unkeyed'} thoughts on {STORES[name]}, {label}"
+        work = f"Keyed thoughts on {STORES[name]}, {label}"
         rate = partial(Figure, work, "a second", rates[name], more_is_better=True)
         yield rate(JetStream.name, rates.get(JetStream.name, []), *bounds)
+        if (name, NO_KEY) in rates:
+            yield rate(NO_KEY, rates[name, NO_KEY])
         if ONE_STREAM in rates:
             yield rate(ONE_STREAM, rates[ONE_STREAM])
         if name == Thoughtbox.name and LaxJetStream.name in rates:
